@@ -1,0 +1,108 @@
+"""What an adapter implements, and what the yard does for it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Generic, Protocol, TypeAlias, TypeVar
+
+from botyard.channel.errors import OutcomeUnknown, Undeliverable
+from botyard.channel.messages import Incoming, Outgoing, Place, WebhookRequest, WebhookResponse
+from botyard.common.clock import Clock
+from botyard.definitions.channels import ChannelSettings
+
+SettingsT = TypeVar("SettingsT", bound=ChannelSettings)
+WebhookHandler: TypeAlias = Callable[[WebhookRequest], Awaitable[WebhookResponse]]
+
+
+class Host(Protocol):
+    """The yard, as one bot's channel sees it."""
+
+    @property
+    def clock(self) -> Clock: ...
+
+    async def receive(self, event: Incoming) -> None:
+        """Commit an event. Acknowledge it to the platform only after this has returned."""
+
+    def ready(self, identity: str) -> None:
+        """Say that the channel is connected, and as whom. The yard sends nothing before this."""
+
+    def warn(self, problem: str) -> None:
+        """Tell the operator of something that does not stop the channel."""
+
+    async def checkpoints(self) -> dict[str, str]:
+        """Everything saved with `save` or `Incoming.checkpoint`."""
+
+    async def save(self, checkpoint: Mapping[str, str]) -> None: ...
+
+    async def room_moved(self, old_room: str, new_room: str) -> None: ...
+
+    async def serve_webhook(self, handler: WebhookHandler) -> None:
+        """Take POST requests to `/channels/BOT/CHANNEL` on the yard's listener, until `run` ends."""
+
+
+class Channel(ABC, Generic[SettingsT]):
+    """An adapter to one chat platform. Only `run`, `send` and `close` are required."""
+
+    text_limit: ClassVar[int] = 2_000
+    """The most that `measure` may give for one message."""
+    has_buttons: ClassVar[bool] = False
+    """Without them, the yard adds the choices to the text."""
+    typing_lasts: ClassVar[float] = 5
+    """Seconds until a typing mark needs renewing."""
+
+    def __init__(self, settings: SettingsT, host: Host) -> None:
+        self.settings = settings
+        self.host = host
+
+    @abstractmethod
+    async def run(self) -> None:
+        """Connect, call `host.ready`, and pass events to `host.receive` until cancelled.
+
+        If it raises, the yard reports why, calls `close`, backs off and starts a new instance.
+        """
+
+    @abstractmethod
+    async def send(self, message: Outgoing) -> str:
+        """Try once to post a message. Return its id, or raise a `ChannelError`."""
+
+    @abstractmethod
+    async def close(self) -> None:
+        """Release connections, however far `run` got."""
+
+    async def find_sent(self, message: Outgoing) -> str | None:
+        """After a send with an unknown outcome: the message's id, or None if it is safe to send again.
+
+        Where the platform cannot tell, raise `OutcomeUnknown`. It is then sent marked as a possible repeat.
+        """
+        raise OutcomeUnknown("the platform cannot list sent messages")
+
+    async def typing(self, place: Place, active: bool) -> None:
+        """Show, renew or clear the typing mark. Failures are ignored."""
+        return
+
+    async def direct_place(self, person: str) -> Place:
+        """Where to write to one person in private."""
+        raise Undeliverable("this channel cannot begin a direct chat")
+
+    def prepare(self, markdown: str) -> str:
+        """Rewrite Markdown that the platform cannot show, such as tables, before it is split."""
+        return markdown
+
+    def measure(self, markdown: str) -> int:
+        """How much of `text_limit` this text takes once `send` has rendered it."""
+        return len(markdown)
+
+    def pace(self, place: Place) -> tuple[int, float]:
+        """The most messages to post in this place's room, and in how many seconds."""
+        return 5, 5
+
+
+@dataclass(frozen=True)
+class ChannelPlugin:
+    """What a `botyard.channels` entry point names. Importing it must not import the platform's SDK."""
+
+    settings: type[ChannelSettings]
+    adapter: str
+    """The `Channel` subclass, as `module:Class`."""
+    extra: str
+    """The extra that installs what the adapter imports."""

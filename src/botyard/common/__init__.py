@@ -1,0 +1,1 @@
+"""The vocabulary and small helpers that every layer shares."""

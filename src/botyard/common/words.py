@@ -1,0 +1,83 @@
+"""The project's nouns that have a fixed set of values or a fixed spelling."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, TypeAlias
+
+PermissionClass: TypeAlias = Literal["read", "write", "send", "delete", "pay"]
+Verdict: TypeAlias = Literal["allow", "ask", "deny"]
+Posture: TypeAlias = Literal["read_only", "careful", "guarded", "trusted"]
+
+LOCAL = "local"
+"""The principal of the operator at the shell, who is always an owner."""
+
+TERMINAL = "terminal"
+"""The channel of the chats and sessions that the operator begins."""
+
+
+class Surface(StrEnum):
+    CHAT = "chat"
+    SESSION = "session"
+
+
+class Role(StrEnum):
+    OWNER = "owner"
+    MEMBER = "member"
+    GUEST = "guest"
+
+
+class Origin(StrEnum):
+    """What an input came from."""
+
+    PERSON = "person"
+    SCHEDULE = "schedule"
+    TRIGGER = "trigger"
+    BOT = "bot"
+    HANDOFF = "handoff"
+    RESULT = "result"
+
+
+@dataclass(frozen=True)
+class Actor:
+    """A principal as last seen, with enough to work out their role again later."""
+
+    principal: str
+    name: str
+    groups: tuple[str, ...] = ()
+    """What an `allow` list may name besides the person, such as `room:C01` or `role:7`."""
+
+
+OPERATOR = Actor(LOCAL, "Operator")
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where a chat takes place."""
+
+    bot: str
+    channel: str
+    room: str
+    thread: str = ""
+
+
+class Audience:
+    """Who may see a stored thing, spelled as it is stored."""
+
+    @staticmethod
+    def person(principal: str) -> str:
+        return f"person:{principal}"
+
+    @staticmethod
+    def room(channel: str, room: str) -> str:
+        return f"room:{channel}:{room}"
+
+    @staticmethod
+    def bot(bot: str) -> str:
+        return f"bot:{bot}"
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    value: str
+    """Comes back when the button is pressed. ASCII, at most 64 bytes."""

@@ -1,0 +1,1 @@
+"""What the YAML may say, and how it is loaded."""

@@ -1,0 +1,87 @@
+"""What a bot file may say about an agent."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from botyard.common.words import Posture, Verdict
+from botyard.definitions.fields import Duration, Id, Many, Secret, Spec, short_for
+
+
+class Price(Spec):
+    input: NonNegativeFloat
+    """US dollars for a million input tokens."""
+    output: NonNegativeFloat
+    """US dollars for a million output tokens."""
+
+
+class ModelSpec(Spec):
+    name: str
+    """`PROVIDER:MODEL`, or `auto` for the first provider whose key or host is in the environment."""
+    base_url: str | None = None
+    api_key: Secret | None = None
+    """Default: the provider's usual environment variable."""
+    context_window: PositiveInt | None = None
+    """How many tokens the model can read."""
+    max_tokens: PositiveInt | None = None
+    """The longest reply, in tokens."""
+    temperature: NonNegativeFloat | None = None
+    timeout_s: PositiveFloat = 120
+    """How long the provider may stay silent before the request counts as failed."""
+    price: Price | None = None
+    """For a model whose price is not published."""
+
+
+class Binding(Spec):
+    id: str
+    """A toolset, built in or from the catalog, or `all` for every built-in one."""
+    tools: Many[str] = []
+    """Bind only these. Empty means every tool."""
+    credentials: dict[str, Secret] = {}
+    """Secrets that this toolset's tools are handed."""
+
+
+class Limits(Spec):
+    model_requests: PositiveInt = 50
+    """Model requests that may follow from one message."""
+    handoffs: NonNegativeInt = 4
+    """Handoffs that may follow from one message."""
+    bot_messages: NonNegativeInt = 8
+    """Messages to other bots that may follow from one message."""
+    session_model_requests: PositiveInt = 500
+    """Model requests in one session."""
+    usd_per_day: NonNegativeFloat | None = None
+    """Model requests stop once the bot has spent this much since its local midnight."""
+    model_retry: Duration = timedelta(minutes=1)
+    """How long a provider's outage is retried before the person is told."""
+
+
+class Operation(Spec):
+    prompt: str
+    """What the agent is asked. `{prompt}` stands for the caller's text, which otherwise follows it."""
+    description: str = ""
+
+
+class AgentSpec(Spec):
+    instructions: str = Field(min_length=1)
+    """What the agent is for and how it behaves."""
+    description: str = ""
+    """One line, by which people and other agents choose this one."""
+    model: Many[Annotated[ModelSpec, short_for("name")]] = Field([ModelSpec(name="auto")], min_length=1)
+    """A model, or a list to fall back through."""
+    toolsets: Many[Annotated[Binding, short_for("id")]] | None = None
+    """Default: the tools that `allowed_tools` names or, without that, the core preset."""
+    allowed_tools: Many[str] | None = None
+    """A fence: no other tool is offered or reachable."""
+    discover: Many[str] = ["misc"]
+    """Toolsets that `call_tool` may reach although they are not offered. `*` is all of them."""
+    handoffs: Many[Id] | None = None
+    """The agents that this one may switch to. Default: all the bot's agents."""
+    operations: dict[Id, Annotated[Operation, short_for("prompt")]] = {}
+    """Named prompts that `invoke_agent` can ask for."""
+    posture: Posture = "guarded"
+    """Which classes of call run, ask first or are refused."""
+    permissions: dict[str, Verdict] = {}
+    """Overrides the posture by class, tool or `tool.action`."""
+    limits: Limits = Limits()

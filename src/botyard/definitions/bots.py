@@ -1,0 +1,99 @@
+"""What a bot file may say."""
+
+from datetime import timedelta
+from functools import cached_property
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, model_validator
+from tzlocal import get_localzone
+
+from botyard.common.words import Verdict
+from botyard.definitions.agents import AgentSpec
+from botyard.definitions.channels import ChannelSettings
+from botyard.definitions.fields import Duration, Id, Many, Principal, Room, Spec, Zone
+
+
+class ApprovalRule(Spec):
+    by: Many[Principal] = []
+    """Who may approve besides the owners."""
+    room: Room | None = Field(None, alias="in")
+    """Where to ask, as `CHANNEL:ROOM`."""
+    own_requests: bool = True
+    """Whether an approver may approve a request of their own."""
+    expire_after: Duration = timedelta(hours=24)
+    """An unanswered request is denied after this long."""
+
+
+class Approvals(ApprovalRule):
+    tools: dict[str, ApprovalRule] = {}
+    """What differs for a class, tool or `tool.action`."""
+
+
+class Guests(Spec):
+    permissions: dict[str, Verdict] = {}
+    """What guests may do besides reading, by class, tool or `tool.action`."""
+    commands: Many[str] = []
+    """Commands that guests may use besides the basic ones, such as `tool` and `agent`."""
+
+
+class CatalogEntry(Spec):
+    python: str | None = None
+    """A Python file, relative to the yard, whose tools make up the toolset."""
+    tools: Many[str] | None = None
+    """Tools from other toolsets, gathered under one name."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.python is None) == (self.tools is None):
+            raise ValueError("needs exactly one of 'python' and 'tools'")
+        return self
+
+
+class Http(Spec):
+    host: str = "127.0.0.1"
+    port: int = Field(8700, ge=0, le=65535)
+
+
+class YardSpec(Spec):
+    database: str = "sqlite:///.botyard/botyard.db"
+    """A relative path starts at the yard's folder."""
+    http: Http = Http()
+    """The listener that webhooks share."""
+    drain: Duration = timedelta(seconds=20)
+    """How long running turns get to finish after SIGTERM."""
+
+
+class BotSpec(AgentSpec):
+    id: Id
+    """Default: the file's name."""
+    renamed_from: Id | None = None
+    """The bot's earlier id, whose data it takes over."""
+    timezone: Zone | None = None
+    """Default: the machine's."""
+    owners: Many[Principal] = []
+    """People with every right over this bot, as `CHANNEL:ID`."""
+    approvals: Approvals = Approvals()
+    guests: Guests = Guests()
+    agents: dict[Id, AgentSpec] = {}
+    """More agents. Each inherits the model, posture, permissions and limits."""
+    channels: dict[str, ChannelSettings] = {}
+    catalog: dict[Id, CatalogEntry] = {}
+    """Toolsets of your own, visible to the whole yard."""
+    yard: YardSpec = YardSpec()
+    """The yard's settings, in bot.yaml only."""
+
+    @cached_property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone) if self.timezone else get_localzone()
+
+    @cached_property
+    def roster(self) -> dict[str, AgentSpec]:
+        """Every agent by id, the top one first, with what each inherits filled in."""
+        return {self.id: self} | {name: self._inherit(agent) for name, agent in self.agents.items()}
+
+    def _inherit(self, agent: AgentSpec) -> AgentSpec:
+        inherited = {key: getattr(self, key) for key in {"model", "posture"} - agent.model_fields_set}
+        inherited["permissions"] = self.permissions | agent.permissions
+        inherited["limits"] = self.limits.model_copy(update=agent.limits.model_dump(exclude_unset=True))
+        return agent.model_copy(update=inherited)

@@ -1,0 +1,63 @@
+"""A transcript in our own format, which is what the database holds."""
+
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import BaseModel, Field
+
+
+class Prompt(BaseModel, frozen=True):
+    """An input as the model reads it."""
+
+    kind: Literal["prompt"] = "prompt"
+    text: str
+
+
+class Text(BaseModel, frozen=True):
+    kind: Literal["text"] = "text"
+    text: str
+    opaque: dict[str, Any] = {}
+    """What the provider wants back unchanged, such as a signature."""
+
+
+class Thinking(BaseModel, frozen=True):
+    kind: Literal["thinking"] = "thinking"
+    text: str
+    opaque: dict[str, Any] = {}
+
+
+class ToolCall(BaseModel, frozen=True):
+    kind: Literal["call"] = "call"
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them, which may not be valid JSON."""
+    opaque: dict[str, Any] = {}
+
+
+class Reply(BaseModel, frozen=True):
+    kind: Literal["reply"] = "reply"
+    parts: list[Annotated[Text | Thinking | ToolCall, Field(discriminator="kind")]]
+    model: str = ""
+    """`PROVIDER:MODEL` of the model that wrote it."""
+    opaque: dict[str, Any] = {}
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(part.text for part in self.parts if isinstance(part, Text)).strip()
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
+
+
+class ToolReturn(BaseModel, frozen=True):
+    """In a history, a reply is followed at once by one of these for each of its calls, in order."""
+
+    kind: Literal["return"] = "return"
+    call_id: str
+    name: str
+    text: str
+    is_error: bool = False
+
+
+Message: TypeAlias = Prompt | Reply | ToolReturn
