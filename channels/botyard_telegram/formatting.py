@@ -1,0 +1,128 @@
+"""Markdown as Telegram shows it: text with entities beside it, so that nothing needs escaping."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from aiogram.types import MessageEntity
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from botyard.channel import utf16_length
+
+# A link definition renders as nothing, and splitting may part it from its use.
+_PARSER = MarkdownIt("js-default").disable(["table", "reference"])
+_STYLES = {"strong": "bold", "heading": "bold", "em": "italic", "s": "strikethrough"}
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=\w|$)")
+_ADDRESS_WITH_AT = re.compile(r"(https?://[^\s@]+/@\S*[\w/])")
+WORD_JOINER = "\u2060"
+"""Invisible, and enough to keep Telegram from reading `@name` as a mention."""
+
+
+class Rendering:
+    """With `plain`, there are no entities and each link's address is spelled out."""
+
+    def __init__(self, markdown: str, *, plain: bool = False) -> None:
+        self.entities: list[MessageEntity] = []
+        self._plain = plain
+        self._pieces: list[str] = []
+        self._length = 0
+        self._open: list[str] = []
+        self._indent = ""
+        self._blocks(SyntaxTreeNode(_PARSER.parse(markdown)), "\n\n")
+        if not self.text.strip():
+            # Telegram refuses an empty message, which is what a lone "#" renders as.
+            self.entities.clear()
+            self._pieces = [_defused(markdown)]
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces)
+
+    def _write(self, text: str) -> None:
+        self._pieces.append(text)
+        self._length += utf16_length(text)
+
+    @contextmanager
+    def _entity(self, kind: str, url: str | None = None, language: str | None = None) -> Iterator[None]:
+        start, nested = self._length, kind in self._open
+        self._open.append(kind)
+        yield
+        self._open.pop()
+        if self._length > start and not nested and not self._plain:
+            size = self._length - start
+            self.entities.append(
+                MessageEntity(type=kind, offset=start, length=size, url=url, language=language)
+            )
+
+    def _blocks(self, parent: SyntaxTreeNode, gap: str) -> None:
+        for index, block in enumerate(parent.children):
+            if index:
+                self._write(gap if block.type in ("fence", "code_block") else gap + self._indent)
+            self._node(block)
+
+    def _children(self, parent: SyntaxTreeNode) -> None:
+        for child in parent.children:
+            self._node(child)
+
+    def _node(self, node: SyntaxTreeNode) -> None:
+        match node.type:
+            case "text":
+                self._words(node.content)
+            case "softbreak" | "hardbreak":
+                self._write("\n" + self._indent)
+            case "hr":
+                self._write("———")
+            case "code_inline":
+                self._code("code", node.content)
+            case "fence" | "code_block":
+                self._code("pre", node.content.removesuffix("\n"), next(iter(node.info.split()), None))
+            case "link" | "image":
+                self._link(node, str(node.attrs.get("href") or node.attrs.get("src") or ""))
+            case "blockquote":
+                with self._entity("blockquote"):
+                    self._blocks(node, "\n\n")
+            case "bullet_list" | "ordered_list":
+                self._blocks(node, "\n")
+            case "list_item":
+                self._write(f"{node.info}{node.markup} " if node.info else "• ")
+                self._indent += "   "
+                self._blocks(node, "\n")
+                self._indent = self._indent[:-3]
+            case kind if kind in _STYLES:
+                with self._entity(_STYLES[kind]):
+                    self._children(node)
+            case _:
+                self._children(node)
+
+    def _words(self, text: str) -> None:
+        for index, piece in enumerate(_ADDRESS_WITH_AT.split(text)):
+            if index % 2:
+                # Defusing breaks the visible address, so a link carries the real one.
+                with self._entity("text_link", url=piece):
+                    self._write(_defused(piece))
+            else:
+                self._write(_defused(piece))
+
+    def _code(self, kind: str, code: str, language: str | None = None) -> None:
+        """Telegram finds no mentions in code, so it stays fit to copy. A link cannot hold code."""
+        if self._plain or "text_link" in self._open:
+            self._write(_defused(code))
+        else:
+            with self._entity(kind, language=language):
+                self._write(code)
+
+    def _link(self, node: SyntaxTreeNode, url: str) -> None:
+        if node.info == "auto" or not node.children:
+            self._words(node.children[0].content if node.children else url)
+        elif re.match(r"https?://", url, re.IGNORECASE) and not self._plain:
+            with self._entity("text_link", url=url):
+                self._children(node)
+        else:
+            # Among the other schemes is tg://user, which would be a mention.
+            self._children(node)
+            self._words(f" ({url})" if url else "")
+
+
+def _defused(text: str) -> str:
+    return _MENTION.sub("@" + WORD_JOINER, text)

@@ -1,0 +1,5 @@
+"""Telegram's Bot API on loopback."""
+
+from botyard.testing.telegram.platform import FakeTelegram
+
+__all__ = ["FakeTelegram"]
