@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from aiogram.types import MessageEntity
 from markdown_it import MarkdownIt
@@ -29,7 +30,7 @@ class Rendering:
         self._length = 0
         self._open: list[str] = []
         self._indent = ""
-        self._blocks(SyntaxTreeNode(_PARSER.parse(markdown)), "\n\n")
+        self._blocks(_tree(markdown), "\n\n")
         if not self.text.strip():
             # Telegram refuses an empty message, which is what a lone "#" renders as.
             self.entities.clear()
@@ -122,6 +123,12 @@ class Rendering:
             # Among the other schemes is tg://user, which would be a mention.
             self._children(node)
             self._words(f" ({url})" if url else "")
+
+
+@lru_cache(maxsize=1)
+def _tree(markdown: str) -> SyntaxTreeNode:
+    """Measuring renders each text twice, and parsing is most of the cost."""
+    return SyntaxTreeNode(_PARSER.parse(markdown))
 
 
 def _defused(text: str) -> str:
