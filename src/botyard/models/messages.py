@@ -10,6 +10,12 @@ class Prompt(BaseModel, frozen=True):
 
     kind: Literal["prompt"] = "prompt"
     text: str
+    stamp: str = ""
+    """A line that says who spoke and when. It is kept apart because it confuses the starter model."""
+
+    @property
+    def full_text(self) -> str:
+        return f"{self.stamp}\n{self.text}" if self.stamp else self.text
 
 
 class Text(BaseModel, frozen=True):

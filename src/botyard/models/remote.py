@@ -1,0 +1,60 @@
+"""A model behind an HTTP API. This is the light front of `sdks`, which takes seconds to import."""
+
+import asyncio
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from botyard.common.clock import Clock
+from botyard.common.extras import MissingExtra, import_extra
+from botyard.common.threads import in_thread
+from botyard.definitions.agents import ModelSpec
+from botyard.models.backend import Cause, Failure
+from botyard.models.contract import Progress, Request, Response
+from botyard.models.providers import AUTO, PROVIDERS, Endpoint
+
+if TYPE_CHECKING:
+    from botyard.models.sdks.connection import Connection
+
+
+class RemoteBackend:
+    def __init__(self, endpoint: Endpoint, clock: Clock) -> None:
+        self.name = endpoint.name
+        self.calls_tools = True
+        self._endpoint = endpoint
+        self._clock = clock
+        self._connection: Connection | None = None
+        self._connecting = asyncio.Lock()
+
+    async def prepare(self, progress: Progress) -> None:
+        await self._connected()
+
+    async def attempt(self, spec: ModelSpec, request: Request, progress: Progress) -> Response:
+        connection = await self._connected()
+        return await connection.ask(
+            spec, request if self.calls_tools else replace(request, tools=()), progress
+        )
+
+    async def close(self) -> None:
+        if self._connection:
+            await self._connection.close()
+
+    async def _connected(self) -> "Connection":
+        async with self._connecting:
+            if self._connection is None:
+                try:
+                    self._connection = await self._connect()
+                except MissingExtra as missing:
+                    raise Failure(Cause.NOT_SET_UP, str(missing)) from missing
+            return self._connection
+
+    async def _connect(self) -> "Connection":
+        endpoint = self._endpoint
+        extra = PROVIDERS[endpoint.provider].extra
+        if endpoint.name == f"ollama:{AUTO}":
+            ollama = await import_extra("botyard.models.ollama", extra)
+            model, self.calls_tools = await ollama.choose_model(endpoint)
+            endpoint = replace(endpoint, model=model)
+            self.name = endpoint.name
+        sdk = await import_extra(f"botyard.models.sdks.{extra}", extra)
+        connection: Connection = await in_thread(lambda: sdk.connect(endpoint, self._clock))
+        return connection
