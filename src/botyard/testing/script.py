@@ -14,6 +14,7 @@ from botyard.definitions.agents import ModelSpec
 from botyard.models.contract import ModelError, Progress, Request, Response, Usage
 from botyard.models.messages import Message, Prompt, Reply, Text, Thinking, ToolCall, ToolReturn
 
+TOOL_NAME = r"[A-Za-z0-9_-]{1,64}"
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 10
 """What every scripted reply reports as its usage."""
 
@@ -107,7 +108,7 @@ Script: TypeAlias = Callable[[Seen], Answer | Awaitable[Answer]]
 
 def _violations(seen: Seen) -> Iterator[str]:
     for name in seen.tools:
-        if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+        if not re.fullmatch(TOOL_NAME, name):
             yield f"'{name}' is not a valid tool name"
     if len(set(seen.tools)) < len(seen.tools):
         yield "two tools have the same name"
@@ -188,8 +189,12 @@ class ScriptedModel(Scripted):
         """There is nothing to release."""
 
     async def respond(self, request: Request, progress: Progress) -> Response:
-        # A history may hold empty replies, which no provider is sent.
-        history = [each for each in request.history if not isinstance(each, Reply) or each.text or each.calls]
+        # As a provider gets it: without empty replies, and with each stamp in its prompt's text.
+        history = [
+            Prompt(text=message.full_text) if isinstance(message, Prompt) else message
+            for message in request.history
+            if not isinstance(message, Reply) or message.text or message.calls
+        ]
         tools = [tool.name for tool in request.tools]
         outcome = await self._answer(Seen(request.instructions, tools, history, self.name))
         if isinstance(outcome, Fail):

@@ -5,7 +5,10 @@ from functools import partial
 
 from aiohttp import web
 
+from botyard.testing.model_server.anthropic import Messages
 from botyard.testing.model_server.chat import ChatCompletions
+from botyard.testing.model_server.gemini import Gemini
+from botyard.testing.model_server.responses import Responses
 from botyard.testing.model_server.wire import Event, Wire
 from botyard.testing.script import Drop, Fail, Script, Scripted, Seen
 from botyard.testing.server import LoopbackServer
@@ -17,12 +20,27 @@ class FakeModelServer(LoopbackServer, Scripted):
     def __init__(self, script: Script | None = None) -> None:
         LoopbackServer.__init__(self)
         Scripted.__init__(self, script)
-        for wire in (ChatCompletions(),):
+        self.ollama_models = {"fake": ["completion", "tools"]}
+        """What it lists as an Ollama host, with each model's capabilities."""
+        self.app.router.add_get("/api/tags", self._ollama_list)
+        self.app.router.add_post("/api/show", self._ollama_show)
+        for wire in (ChatCompletions(), Responses(), Messages(), Gemini()):
             self.app.router.add_post(wire.path, partial(self._serve, wire))
 
     def spec(self, name: str = "openai-compatible:fake") -> dict[str, str]:
         """The value of `model:` in a bot file that talks to this server."""
-        return {"name": name, "base_url": f"{self.url}/v1", "api_key": API_KEY}
+        sdk_adds_version = name.startswith(("anthropic:", "google:"))
+        return {
+            "name": name,
+            "base_url": self.url if sdk_adds_version else f"{self.url}/v1",
+            "api_key": API_KEY,
+        }
+
+    async def _ollama_list(self, request: web.Request) -> web.Response:
+        return web.json_response({"models": [{"name": name} for name in self.ollama_models]})
+
+    async def _ollama_show(self, request: web.Request) -> web.Response:
+        return web.json_response({"capabilities": self.ollama_models[(await request.json())["model"]]})
 
     async def _serve(self, wire: Wire, request: web.Request) -> web.StreamResponse:
         body = await request.json()

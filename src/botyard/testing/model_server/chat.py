@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from botyard.models.contract import Response
-from botyard.models.messages import Message, Prompt, Reply, Text, Thinking, ToolCall, ToolReturn
-from botyard.testing.model_server.wire import Event, Json, Wire, chunks, plain
+from botyard.models.messages import Message, Prompt, Reply, Text, Thinking, ToolCall
+from botyard.testing.model_server.wire import Event, Json, Wire, chunks, malformed_calls, openai_result, plain
 
 
 class ChatCompletions(Wire):
@@ -25,19 +25,21 @@ class ChatCompletions(Wire):
                 yield Prompt(text=text)
             elif message["role"] == "tool":
                 call_id = message["tool_call_id"]
-                yield ToolReturn(call_id=call_id, name=names.get(call_id, ""), text=text)
+                yield openai_result(call_id, names.get(call_id, ""), text)
             elif message["role"] == "assistant":
                 calls = [
                     ToolCall(id=call["id"], **call["function"]) for call in message.get("tool_calls", [])
                 ]
                 names |= {call.id: call.name for call in calls}
-                yield Reply(parts=[Text(text=text), *calls] if text else [*calls])
+                thinking = [Thinking(text=message["reasoning"])] if "reasoning" in message else []
+                yield Reply(parts=[*thinking, *([Text(text=text)] if text else []), *calls])
 
     def violations(self, body: Json) -> Iterator[str]:
         if not body.get("stream"):
             yield "this server only streams"
         if body.get("tools") == []:
             yield "tools is an empty list"
+        yield from malformed_calls(self.history(body), r".{1,40}")
 
     def content(self, reply: Reply) -> Iterator[Event]:
         yield _chunk(reply, {"role": "assistant", "content": ""})
@@ -48,7 +50,7 @@ class ChatCompletions(Wire):
                 yield from (_chunk(reply, {"content": piece}) for piece in chunks(part.text))
             else:
                 index = reply.calls.index(part)
-                opening = {
+                opening: Json = {
                     "id": part.id,
                     "type": "function",
                     "function": {"name": part.name, "arguments": ""},

@@ -1,14 +1,16 @@
 """What a provider's wire format has to translate."""
 
+import json
+import re
 from abc import ABC, abstractmethod
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import Any, TypeAlias
 
 from botyard.models.contract import Response
-from botyard.models.messages import Message, Reply, Text
-from botyard.testing.script import Fail
+from botyard.models.messages import Message, Reply, Text, ToolReturn
+from botyard.testing.script import TOOL_NAME, Fail
 
 Json: TypeAlias = dict[str, Any]
 Event: TypeAlias = Json | str
@@ -62,3 +64,30 @@ def chunks(text: str) -> list[str]:
 def plain(content: str | list[Json] | None) -> str:
     """The text of content that is either a string or a list of blocks."""
     return content if isinstance(content, str) else "".join(block.get("text", "") for block in content or [])
+
+
+def is_json_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except ValueError:
+        return False
+
+
+def openai_result(call_id: str, name: str, text: str) -> ToolReturn:
+    """OpenAI's formats have no mark for a failed call, so its result comes as `{"error": TEXT}`."""
+    if is_json_object(text) and list(failed := json.loads(text)) == ["error"]:
+        return ToolReturn(call_id=call_id, name=name, text=str(failed["error"]), is_error=True)
+    return ToolReturn(call_id=call_id, name=name, text=text)
+
+
+def malformed_calls(history: Iterable[Message], id_pattern: str) -> Iterator[str]:
+    calls = [call for message in history if isinstance(message, Reply) for call in message.calls]
+    for call in calls:
+        if not re.fullmatch(id_pattern, call.id):
+            yield f"'{call.id}' is not a valid call id"
+        if not re.fullmatch(TOOL_NAME, call.name):
+            yield f"'{call.name}' is not a valid tool name"
+        if not is_json_object(call.arguments):
+            yield f"the arguments of {call.id} are not a JSON object"
+    if len({call.id for call in calls}) < len(calls):
+        yield "two calls have the same id"
