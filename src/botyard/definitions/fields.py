@@ -1,12 +1,26 @@
 """The kinds of value that bot files are made of, each as forgiving as it can be without guessing."""
 
 import re
-from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Any, TypeAlias, TypeVar
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, SecretStr
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
+    SecretStr,
+    WithJsonSchema,
+)
+from pydantic_core.core_schema import (
+    CoreSchema,
+    no_info_after_validator_function,
+    no_info_before_validator_function,
+)
 
 from botyard.common import secrets
 from botyard.common.durations import parse_duration
@@ -19,26 +33,68 @@ class Spec(BaseModel):
     """A mapping in a bot file. The docstring under a field is its help in editors."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
     )
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
+@dataclass(frozen=True)
+class OneOrMore:
+    """Lets one item stand for a list of one."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return no_info_before_validator_function(
+            lambda value: value if isinstance(value, list) else [value], handler(source)
+        )
+
+    def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        listed = handler(core)
+        return {"anyOf": [listed["items"], listed]}
 
 
-def short_for(key: str) -> BeforeValidator:
+@dataclass(frozen=True)
+class ShortFor:
     """Lets a bare value stand for a mapping with only that key."""
-    return BeforeValidator(lambda value: value if isinstance(value, dict | BaseModel) else {key: value})
+
+    key: str
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return no_info_before_validator_function(
+            lambda value: value if isinstance(value, dict | BaseModel) else {self.key: value}, handler(source)
+        )
+
+    def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return {"anyOf": [{"type": "string"}, handler(core)]}
 
 
-def _matching(pattern: str, advice: str) -> Callable[[str], str]:
-    def check(value: str) -> str:
-        if not re.fullmatch(pattern, value):
-            raise ValueError(f"'{value}' {advice}")
+def short_for(key: str) -> ShortFor:
+    return ShortFor(key)
+
+
+@dataclass(frozen=True)
+class Matching:
+    """Text of a fixed form, with advice for whoever wrote something else."""
+
+    pattern: str
+    advice: str
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return no_info_after_validator_function(self._check, handler(source))
+
+    def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return handler(core) | {"pattern": f"^({self.pattern})$"}
+
+    def _check(self, value: str) -> str:
+        if not re.fullmatch(self.pattern, value):
+            raise ValueError(f"'{value}' {self.advice}")
         return value
 
-    return check
+
+class OnChannel(Matching):
+    """Text that starts with a channel's name, which the loader checks against the installed ones."""
 
 
 def _remembered(secret: SecretStr) -> SecretStr:
@@ -53,24 +109,22 @@ def zone_name(name: str) -> str:
     return zones[name.lower()]
 
 
-Many: TypeAlias = Annotated[list[T], BeforeValidator(_listed)]
+Many: TypeAlias = Annotated[list[T], OneOrMore()]
 """A list, or one item standing for a list of one."""
 
 Id: TypeAlias = Annotated[
-    str,
-    AfterValidator(
-        _matching(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", "is not an id: use up to 40 of A-Z a-z 0-9 _ -")
-    ),
+    str, Matching(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", "is not an id: use up to 40 of A-Z a-z 0-9 _ -")
 ]
 Principal: TypeAlias = Annotated[
-    str, AfterValidator(_matching(r"local|[\w-]+:\S+", "needs its channel in front, like CHANNEL:ID"))
+    str, OnChannel(r"local|[\w-]+:\S+", "needs its channel in front and no spaces, like CHANNEL:ID")
 ]
 Room: TypeAlias = Annotated[
-    str, AfterValidator(_matching(r"[\w-]+:\S+", "needs its channel in front, like CHANNEL:ROOM"))
+    str, OnChannel(r"[\w-]+:\S+", "needs its channel in front and no spaces, like CHANNEL:ROOM")
 ]
 Secret: TypeAlias = Annotated[SecretStr, AfterValidator(_remembered)]
 Zone: TypeAlias = Annotated[str, AfterValidator(zone_name)]
 Duration: TypeAlias = Annotated[
     timedelta,
     BeforeValidator(lambda value: value if isinstance(value, timedelta) else parse_duration(str(value))),
+    WithJsonSchema({"type": "string", "pattern": r"^\s*(\d+(\.\d+)?\s*[wdhmsWDHMS][A-Za-z]*\s*)+$"}),
 ]

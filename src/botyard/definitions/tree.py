@@ -1,0 +1,63 @@
+"""A bot file as a tree that remembers where each value was written."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+Location: TypeAlias = tuple[str | int, ...]
+
+
+@dataclass(eq=False)
+class Node:
+    value: "str | list[Node] | dict[str, Node] | None"
+    """A scalar stays text, so that `007` and `no` keep their spelling until a field's type reads them."""
+    line: int
+    where: str = ""
+    """The keys that lead here, such as `agents.billing`."""
+    attribute: str = ""
+    """The field that this fills, whose name may differ from the key."""
+    variables: tuple[str, ...] = ()
+    """The variables that the value was filled in from."""
+    faulty: bool = False
+    """A mistake here has been reported, so a further complaint would only be its echo."""
+    dropped: bool = False
+    """Left out of the spec."""
+
+    @property
+    def entries(self) -> dict[str, "Node"]:
+        return self.value if isinstance(self.value, dict) else {}
+
+    @property
+    def children(self) -> list["Node"]:
+        return self.value if isinstance(self.value, list) else list(self.entries.values())
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def copy(self) -> "Node":
+        if isinstance(self.value, list):
+            return replace(self, value=[item.copy() for item in self.value])
+        if isinstance(self.value, dict):
+            return replace(self, value={key: entry.copy() for key, entry in self.value.items()})
+        return replace(self)
+
+    def trail(self, at: Location) -> list["Node"]:
+        """The nodes from this one towards `at`, as far as they exist."""
+        child = self._child(at[0]) if at else None
+        return [self, *child.trail(at[1:])] if child else [self]
+
+    def _child(self, step: str | int) -> "Node | None":
+        if isinstance(step, int):
+            return self.value[step] if isinstance(self.value, list) and 0 <= step < len(self.value) else None
+        return self.entries.get(step) or next((c for c in self.entries.values() if c.attribute == step), None)
+
+    def settle(self) -> Any:
+        """The plain data. Dropped items leave their lists, so that indexes here and in the data agree."""
+        if isinstance(self.value, list):
+            self.value = [item for item in self.value if not item.dropped]
+            return [item.settle() for item in self.value]
+        if isinstance(self.value, dict):
+            return {key: entry.settle() for key, entry in self.value.items() if not entry.dropped}
+        return self.value

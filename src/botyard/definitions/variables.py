@@ -1,0 +1,95 @@
+"""The yard's environment, and the `${NAME}` references to it."""
+
+import io
+import re
+from collections import ChainMap
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from urllib.parse import unquote
+
+from dotenv.parser import parse_stream
+from dotenv.variables import parse_variables
+
+from botyard.common import secrets
+from botyard.definitions.files import ENV_FILE, LARGEST_FILE, read_text
+from botyard.definitions.problems import Unreadable
+from botyard.definitions.source import Source
+from botyard.definitions.tree import Node
+
+_REFERENCE = re.compile(
+    r"(?P<escape>\$\$\{)|\$\{(?:(?P<name>[A-Za-z_]\w*)(?::-(?P<default>(?:(?!\$\{)[^}])*))?\})?", re.ASCII
+)
+_SECRET_NAME = re.compile(
+    r"TOKEN(?!S|IZ)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(?<![A-Z])((API)?KEYS?|PASS|PAT|AUTH)(?![A-Z])",
+    re.IGNORECASE,
+)
+_URL_PASSWORD = re.compile(r"://[^\s/:]*:([^\s/]+)@")
+
+
+def read_environment(root: Path, environ: Mapping[str, str], source: Source) -> dict[str, str]:
+    """.env overlaid by `environ`, where an empty variable hides nothing."""
+    filled = {name: value for name, value in environ.items() if value}
+    saved: dict[str, str] = {}
+    env = ChainMap(filled, saved, dict(environ))
+    try:
+        text = _env_text(root / ENV_FILE)
+    except Unreadable as error:
+        source.report(error.line, "", error.message)
+        return dict(env)
+    for name, value, (written, first_line), failed in parse_stream(io.StringIO(text)):
+        line = first_line + written.removesuffix(written.lstrip()).count("\n")
+        if failed or (name and value is None):
+            source.report(line, "", "this line cannot be read. Write NAME=value, and close any quote.")
+        elif name and value is not None:
+            parts = [part.resolve(env) for part in parse_variables(value)]
+            if sum(map(len, parts)) > LARGEST_FILE:
+                source.report(line, "", f"this value expands to over {LARGEST_FILE // 1024} KiB. Shorten it.")
+            else:
+                saved[name] = "".join(parts)
+    return dict(env)
+
+
+def _env_text(path: Path) -> str:
+    try:
+        # A folder of this name is somebody's virtual environment.
+        present = path.is_file()
+    except OSError:
+        present = True
+    return read_text(path) if present else ""
+
+
+def fill_in(node: Node, env: Mapping[str, str], source: Source) -> None:
+    """Replaces the references in a scalar. One that cannot be filled drops the value."""
+    mistakes = []
+
+    def value_of(reference: re.Match[str]) -> str:
+        name, default = reference["name"], reference["default"]
+        if reference["escape"]:
+            return "${"
+        if not name:
+            mistakes.append("'${' must begin ${NAME} or ${NAME:-default}. For the text '${', write '$${'.")
+            return ""
+        if name not in env and default is None:
+            mistakes.append(_not_set(name, env))
+        value = env.get(name) or default or ""
+        if _SECRET_NAME.search(name):
+            secrets.remember(value)
+        node.variables += (name,)
+        return value
+
+    if isinstance(node.value, str):
+        node.value = _REFERENCE.sub(value_of, node.value)
+        for password in _URL_PASSWORD.findall(node.value):
+            secrets.remember(password)
+            secrets.remember(unquote(password))
+    for mistake in mistakes:
+        source.report(node.line, node.where, mistake)
+        node.faulty = node.dropped = True
+
+
+def _not_set(name: str, env: Mapping[str, str]) -> str:
+    advice = f"the variable {name} is not set. Set it in the environment, or add {name}=... to {ENV_FILE}."
+    spellings = {other.lower(): other for other in env}
+    near = get_close_matches(name.lower(), spellings, n=1, cutoff=0.9)
+    return f"{advice} Did you mean '{spellings[near[0]]}'?" if near else advice
