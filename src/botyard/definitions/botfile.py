@@ -36,6 +36,10 @@ class BotFile:
         trail = self._tree.trail(at)
         return list(trail[-1].entries) if len(trail) > len(at) else []
 
+    def lost(self, *at: str | int) -> bool:
+        """Whether a mistake keeps what the file says here out of the spec, so a check would only echo it."""
+        return any(node.faulty and (node.dropped or node.stands_in) for node in self._tree.trail(at))
+
 
 def load_bot(
     path: Path, source: Source, channel_settings: Mapping[str, type[ChannelSettings]], env: Mapping[str, str]
@@ -48,7 +52,7 @@ def load_bot(
     model = bot_model(channel_settings)
     Fitter(source, env, channel_settings).fit(tree, Shape(model))
     written = tree.entries.get("id")
-    if written is None or (not written.value and not written.faulty):
+    if written is None or (written.value in (None, "") and not written.faulty):
         tree.entries["id"] = Node(path.stem, tree.line, "id (by default the file's name)")
     stand_in = re.sub(r"[^A-Za-z0-9]+", "-", path.stem).strip("-")[:40] or "unnamed"
     spec = validate(tree, model, source, stand_in)

@@ -42,7 +42,7 @@ def check_yard(files: list[BotFile], bots: Mapping[str, BotFile]) -> Iterator[Pr
 
 
 def _check_identity(file: BotFile, bots: Mapping[str, BotFile]) -> Iterator[Problem]:
-    if (first := bots[file.spec.id]) is not file:
+    if (first := bots[file.spec.id]) is not file and not file.lost("id"):
         yield file.problem(("id",), f"'{file.spec.id}' is already the id of {first.name}. Choose another.")
     if file.spec.renamed_from and (old := bots.get(file.spec.renamed_from)):
         message = f"'{old.spec.id}' is still the id of {old.name}. Only a bot that is gone can be taken over."
@@ -53,6 +53,8 @@ def _check_agents(file: BotFile) -> Iterator[Problem]:
     bot = file.spec
     if bot.id in bot.agents:
         yield file.problem(("agents", bot.id), "this is the bot's own id. Give the agent another.")
+    if file.lost("id") or file.lost("agents"):
+        return
     known = {bot.id, *file.written("agents")}
     for at, agent in [((), bot), *((("agents", name), agent) for name, agent in bot.agents.items())]:
         for index, target in enumerate(agent.handoffs or []):

@@ -14,7 +14,7 @@ from pydantic import SecretStr
 from botyard.common import secrets
 from botyard.common.names import suggest
 from botyard.definitions.fields import OnChannel, OneOrMore, ShortFor
-from botyard.definitions.problems import quote_key
+from botyard.definitions.problems import shorten_key
 from botyard.definitions.shapes import Key, Shape
 from botyard.definitions.source import Source
 from botyard.definitions.tree import Node
@@ -47,7 +47,8 @@ class Fitter:
             self._fit_keys(node, keys, "channel" if shape.is_channels else "key")
         elif isinstance(node.value, dict):
             for name, entry in node.value.items():
-                self._fit_named(entry, shape.item, _join(where, name))
+                shown = shorten_key(name) if entry.value is None else name
+                self._fit_named(entry, shape.item, _join(where, shown))
         else:
             self._fit_scalar(node, shape)
         node.faulty |= any(child.faulty and child.dropped for child in node.children)
@@ -56,7 +57,6 @@ class Fitter:
         item = replace(node)
         node.value = [item]
         self._fit(node, shape, node.where)
-        node.variables = item.variables
         if isinstance(item.value, str) and "," in item.value:
             message = "this is read as one item, commas and all. For several, write a list: [one, two]."
             self.source.report(node.line, node.where, message, warning=True)
@@ -93,7 +93,7 @@ class Fitter:
         word, colon, _ = name.partition(":")
         near = get_close_matches(word.lower(), keys, n=1)
         advice = "Put a space after the colon." if colon and word in keys else suggest(word, keys)
-        self.source.report(entry.line, node.where, f"unknown {noun} {quote_key(name)}. {advice}")
+        self.source.report(entry.line, node.where, f"unknown {noun} {shorten_key(name)!r}. {advice}")
         entry.faulty = True
         if near and near[0] not in node.entries:
             node.entries[near[0]] = entry
@@ -106,6 +106,9 @@ class Fitter:
             return
         if shape.annotation is SecretStr:
             secrets.remember(node.value)
+        if re.fullmatch(r"[“‘]\S*[”’]", node.value):
+            message = "curly quotes are read as part of the value. Use straight ones."
+            self.source.report(node.line, node.where, message, warning=True)
         if shape.mark(OnChannel) and (prefix := re.fullmatch(r"([\w-]+):(\S*)", node.value)):
             channel, rest = prefix.groups()
             if channel != _BOTS and channel not in self.channels:
@@ -120,7 +123,7 @@ def _is_blank(node: Node) -> bool:
 
 def _came_out_empty(entry: Node, key: Key) -> bool:
     """Whether empty variables leave a key at its default. A list stays, since an empty fence is a fence."""
-    if key.required or not entry.variables:
+    if key.required or not any(node.variables for node in entry.walk()):
         return False
     if key.shape.is_list:
         return key.shape.mark(MinLen) is not None and all(item.dropped for item in entry.children)

@@ -1,5 +1,6 @@
 """A yard's folder to its definitions and every mistake in them."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from botyard.definitions.botfile import BotFile, load_bot
 from botyard.definitions.channels import ChannelSettings
 from botyard.definitions.checks import check_yard
-from botyard.definitions.files import DEFAULT_NAMES, ENV_FILE, default_paths, other_paths
+from botyard.definitions.files import BOTS_FOLDER, DEFAULT_NAMES, ENV_FILE, default_paths, other_paths
 from botyard.definitions.problems import Problem, in_order
 from botyard.definitions.source import Source
 from botyard.definitions.variables import read_environment
@@ -38,6 +39,8 @@ def load_definitions(
         problems.append(
             Problem(spare.name, None, f"there is also a {defaults[0].name}. Keep one of the two.")
         )
+    if os.access(folder := root / BOTS_FOLDER, os.F_OK) and not os.access(folder, os.R_OK):
+        problems.append(Problem(BOTS_FOLDER, None, "the folder cannot be read. Check its permissions."))
 
     files = []
     bots: dict[str, BotFile] = {}

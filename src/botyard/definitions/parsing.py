@@ -7,7 +7,7 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
-from botyard.definitions.problems import Unreadable, quote_key
+from botyard.definitions.problems import Unreadable, shorten_key
 from botyard.definitions.source import Source
 from botyard.definitions.syntax import QUOTE_IT, explain_syntax
 from botyard.definitions.tree import Node
@@ -113,7 +113,7 @@ class _Builder:
             entry = self._node(next(self._stream), depth)
             entry.line = _line(event)
             if first := entries.get(key):
-                message = f"{quote_key(key)} is set twice, on lines {first.line} and {entry.line}. Keep one."
+                message = f"{shorten_key(key)!r} is set on lines {first.line} and {entry.line}. Keep one."
                 self._source.report(entry.line, "", message)
             else:
                 entries[key] = entry

@@ -52,7 +52,7 @@ class Unreadable(Exception):
         self.message = message
 
 
-def quote_key(key: str) -> str:
+def shorten_key(key: str) -> str:
     """A key for a message, cut short where it may be a secret that has lost its `key: `."""
     shown = re.sub(r"(?s)([:=]|(?<=\S)\s).+", r"\1…", key)
-    return repr(shown if len(shown) <= LONGEST_KEY else f"{shown[:5]}…")
+    return shown if len(shown) <= LONGEST_KEY else f"{shown[:5]}…"

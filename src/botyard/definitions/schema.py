@@ -27,8 +27,6 @@ def bot_file_schema(channel_settings: Mapping[str, type[ChannelSettings]]) -> Sc
     schema = bot_model(channel_settings).model_json_schema(schema_generator=_Generator)
     schema["required"].remove("id")
     models = schema.pop("$defs")
-    channels = models["Channels"]
-    channels["additionalProperties"] = False
     return {
         "$schema": _Generator.schema_dialect,
         **_widen(schema),
@@ -68,6 +66,7 @@ def _widen(schema: Schema) -> Schema:
 
 
 def _widen_text(rules: Schema) -> Schema:
+    rules.pop("format", None)  # A variable fits none.
     pattern = rules.get("pattern", "")
     # An editor reads an unquoted 42 or true as a number or a boolean, where the loader keeps the text.
     others = [kind for kind, sample in (("number", "42"), ("boolean", "true")) if re.search(pattern, sample)]

@@ -6,7 +6,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field, create_model, with_config
 from pydantic.fields import FieldInfo
 from typing_extensions import TypedDict, is_typeddict
 
@@ -25,7 +25,7 @@ def bot_model(channel_settings: Mapping[str, type[ChannelSettings]]) -> type[Bot
 def _bot_model(settings: tuple[tuple[str, type[ChannelSettings]], ...]) -> type[BotSpec]:
     channels = TypedDict("Channels", dict(settings), total=False)  # type: ignore[misc]  # noqa: UP013
     field = Field({}, description=BotSpec.model_fields["channels"].description)
-    return create_model("BotSpec", __base__=BotSpec, channels=(channels, field))
+    return create_model("BotSpec", __base__=BotSpec, channels=(with_config(extra="forbid")(channels), field))
 
 
 @dataclass(frozen=True)

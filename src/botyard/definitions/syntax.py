@@ -12,6 +12,7 @@ QUOTE_IT = "If it is meant as text, put the value in quotes."
 _QUOTES = ("'", '"')
 _CLOSERS = {"[": "]", "{": "}"}
 _UNCLOSED_QUOTE = "a quote opens on this line and is not closed."
+_NOT_AN_ENTRY = "expected 'key: value'. Put a space after the colon, or indent text that carries on."
 
 
 def explain_syntax(error: YAMLError, text: str) -> Unreadable:
@@ -24,11 +25,16 @@ def explain_syntax(error: YAMLError, text: str) -> Unreadable:
     start = error.context_mark or stop
     found, opener = text[stop.index : stop.index + 1], text[start.index : start.index + 1]
     line, start_line = stop.line + 1, start.line + 1
-    before = text[: stop.index].rpartition("\n")[2]
+    above, before = f"\n{text[: stop.index]}".split("\n")[-2:]
     scanning = isinstance(error, ScannerError)
 
     if found == "\t" or re.match(r" *\t", before):
         return Unreadable(line, "this line has a tab, which YAML does not allow here. Use spaces.")
+    for number, written in ((line - 1, above), (line, before)):
+        if re.match(r" *([\w-]+:|-)?\xa0", written):
+            return Unreadable(number, "this line has a no-break space, as pasted text may. Type a plain one.")
+    if text.startswith("```", stop.index) and not before:
+        return Unreadable(line, "this is a Markdown code fence. Remove the ``` lines.")
     if scanning and opener in _QUOTES:
         if not found or text.startswith(("---", "..."), stop.index):
             return Unreadable(_open_quote(text, start.index + 1) or start_line, _UNCLOSED_QUOTE)
@@ -47,15 +53,15 @@ def explain_syntax(error: YAMLError, text: str) -> Unreadable:
     if scanning and found == ":" and start is stop:
         if ": " in before:
             return Unreadable(line, "a value that contains ': ' or ends in ':' must be in quotes.")
+        if re.fullmatch(r"\s*\w+:\S.*", above):
+            return Unreadable(line - 1, _NOT_AN_ENTRY)
         return Unreadable(
             line,
-            "this line has a ': ' but continues the value above. Check the indentation and the colons of "
-            "both lines; text of several lines starts with '|'.",
+            "this line has a ': ' but continues the value above. "
+            "Check its indentation; text of several lines starts with '|'.",
         )
-    if scanning and start_line < line:
-        return Unreadable(
-            start_line, "expected 'key: value'. Put a space after the colon, or indent text that carries on."
-        )
+    if scanning and (start_line < line or not found):
+        return Unreadable(start_line, _NOT_AN_ENTRY)
     if found == "-" and before.strip():
         return Unreadable(line, f"a list's '- ' must start its own line. {QUOTE_IT}")
     if not found:

@@ -22,6 +22,8 @@ class Node:
     """A mistake here has been reported, so a further complaint would only be its echo."""
     dropped: bool = False
     """Left out of the spec."""
+    stands_in: bool = False
+    """Made up, in place of a required value that is missing or wrong."""
 
     @property
     def entries(self) -> dict[str, "Node"]:

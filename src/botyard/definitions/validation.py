@@ -41,7 +41,6 @@ _COMPLAINTS = {
 
 def validate(root: Node, model: type[BotSpec], source: Source, stand_in: str) -> BotSpec | None:
     """`stand_in` fills a required key that is missing, so that the agent or bot which lacks it is kept."""
-    stood_in: set[tuple[Node, str]] = set()
     while not root.dropped:
         try:
             return model.model_validate(root.settle())
@@ -54,24 +53,24 @@ def validate(root: Node, model: type[BotSpec], source: Source, stand_in: str) ->
                 source.refuse(node, _complaint(error) + _origin(node))
             else:
                 *above, node = root.trail(at[:-1])
-                key = str(at[-1])
-                _report_missing(node, key, source)
-                if (node, key) in stood_in or any(isinstance(step, int) for step in at):
-                    node.faulty = node.dropped = True
-                else:
-                    stood_in.add((node, key))
-                    node.entries[key] = Node(stand_in, node.line, node.where, faulty=True)
+                listed = any(isinstance(step, int) for step in at)
+                _supply(node, str(at[-1]), None if listed else stand_in, source)
             if above and node.dropped:
                 above[-1].faulty = True
     return None
 
 
-def _report_missing(mapping: Node, key: str, source: Source) -> None:
+def _supply(mapping: Node, key: str, stand_in: str | None, source: Source) -> None:
+    """Reports a missing key. Its mapping is dropped unless the stand-in will do."""
     entry = mapping.entries.get(key)
     if entry is None:
         source.report(mapping.line, mapping.where, f"'{key}' is missing.")
     else:
         source.refuse(entry, "needs a value.")
+    if stand_in is None or (entry and entry.stands_in):
+        mapping.faulty = mapping.dropped = True
+    else:
+        mapping.entries[key] = Node(stand_in, mapping.line, mapping.where, faulty=True, stands_in=True)
 
 
 def _origin(node: Node) -> str:
