@@ -33,7 +33,7 @@ def load_definitions(
     env = read_environment(root, environ, Source(ENV_FILE, problems))
     defaults = default_paths(root)
     if not defaults:
-        message = f"not found in {root}. Run 'botyard init' to start a yard there."
+        message = f"not found in {root.absolute()}. Run 'botyard init' to start a yard there."
         problems.append(Problem(DEFAULT_NAMES[0], None, message))
     for spare in defaults[1:]:
         problems.append(
