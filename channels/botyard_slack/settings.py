@@ -1,6 +1,4 @@
-from typing import Self
-
-from pydantic import SecretStr, model_validator
+from pydantic import SecretStr
 
 from botyard.channel import ChannelSettings, Secret
 
@@ -15,14 +13,9 @@ class SlackSettings(ChannelSettings):
     api_url: str = "https://slack.com/api/"
     """The address of the Web API."""
 
-    @model_validator(mode="after")
-    def _can_receive(self) -> Self:
-        if self.bot_token and not (self.app_token or self.signing_secret):
-            raise ValueError(
-                "with only a bot_token the bot cannot hear Slack. "
-                "Set app_token for Socket Mode, or signing_secret for HTTP."
-            )
-        return self
-
     def why_off(self) -> str | None:
-        return None if self.bot_token else "its bot_token is empty"
+        if not self.bot_token:
+            return "its bot_token is empty"
+        if not (self.app_token or self.signing_secret):
+            return "it needs an app_token for Socket Mode, or a signing_secret for HTTP"
+        return None

@@ -5,15 +5,15 @@ from datetime import timedelta
 
 _SECONDS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _TERM = re.compile(
-    r"(\d+(?:\.\d+)?)\s*(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)\s*"
+    r"(\d{1,12}(?:\.\d{1,9})?)\s*(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)\s*"
 )
 LONGEST = timedelta(days=3_650)
 
 
 def parse_duration(text: str) -> timedelta:
     spelled = text.strip().lower()
-    if not spelled or _TERM.sub("", spelled):
-        raise ValueError(f"'{text}' is not a duration. Write a number and a unit, like 90s, 10m, 2h or 1d.")
+    if not 0 < len(spelled) <= 40 or _TERM.sub("", spelled):
+        raise ValueError(f"'{text[:40]}' is not a duration. Write a number and a unit, like 90s, 10m, 2h or 1d.")
     seconds = sum(float(count) * _SECONDS[unit[0]] for count, unit in _TERM.findall(spelled))
     if seconds > LONGEST.total_seconds():
         raise ValueError(f"'{text}' is too long. The longest duration is {LONGEST.days}d.")

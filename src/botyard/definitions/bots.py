@@ -92,6 +92,9 @@ class BotSpec(AgentSpec):
         """Every agent by id, the top one first, with what each inherits filled in."""
         return {self.id: self} | {name: self._inherit(agent) for name, agent in self.agents.items()}
 
+    def is_on(self, channel: str) -> bool:
+        return channel in self.channels and self.channels[channel].why_off() is None
+
     def _inherit(self, agent: AgentSpec) -> AgentSpec:
         inherited = {key: getattr(self, key) for key in {"model", "posture"} - agent.model_fields_set}
         inherited["permissions"] = self.permissions | agent.permissions

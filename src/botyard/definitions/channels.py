@@ -1,5 +1,7 @@
 """What every channel's settings have in common. Each adapter adds its own."""
 
+from typing import Any
+
 from botyard.definitions.fields import Many, Spec
 
 
@@ -10,6 +12,10 @@ class ChannelSettings(Spec):
     """Ids of other bots whose messages are heard."""
     pairing: bool = True
     """Whether a stranger's direct message gets a pairing code. Otherwise it gets no answer."""
+
+    def connection(self) -> dict[str, Any]:
+        """The adapter's own settings. A change in them restarts the channel."""
+        return self.model_dump(exclude=set(ChannelSettings.model_fields))
 
     def why_off(self) -> str | None:
         """Why this channel is switched off, such as "its token is empty", or None when it is on."""

@@ -134,6 +134,18 @@ def require_extra(provider: str) -> None:
         raise MissingExtra(extra)
 
 
+def misspelling(spec: ModelSpec) -> str | None:
+    """What is wrong with how a model is written, whatever the environment holds."""
+    try:
+        if spec.name != AUTO:
+            provider, _ = _split(spec.name)
+            if spec.base_url or provider == "openai-compatible":
+                _url(provider, spec, {})
+    except BotyardError as problem:
+        return str(problem)
+    return None
+
+
 def model_problem(spec: ModelSpec, env: Mapping[str, str], root: Path | None = None) -> str | None:
     """Why this model cannot work, as far as can be told offline. Relative folders start from `root`."""
     try:

@@ -1,7 +1,6 @@
 """The models of a yard: a list of fallbacks is tried in turn, and again while an outage may pass."""
 
 import heapq
-import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
@@ -11,6 +10,7 @@ from pathlib import Path
 from botyard.common.clock import Clock, backoff
 from botyard.common.durations import spell_duration
 from botyard.common.errors import BotyardError
+from botyard.common.logs import get_logger
 from botyard.common.secrets import remember
 from botyard.definitions.agents import ModelSpec
 from botyard.models.backend import Backend, Cause, Failure
@@ -19,7 +19,7 @@ from botyard.models.local import LocalBackend
 from botyard.models.providers import PROVIDERS, STARTER, Endpoint, locate, model_name, require_extra
 from botyard.models.remote import RemoteBackend
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 
 CAPABLE_MODEL = (
     "For a capable model, set ANTHROPIC_API_KEY, OPENAI_API_KEY, GOOGLE_API_KEY, "

@@ -1,0 +1,1 @@
+"""The agent loop and its prompts. It knows no platform and no SQL."""

@@ -1,0 +1,28 @@
+"""The `botyard` command.
+
+Each command imports what it needs when it runs, so that `--help` answers at once.
+"""
+
+import sys
+
+from botyard.cli import chat, inspect, pending, run, session, start
+from botyard.cli.app import app
+from botyard.common.errors import BotyardError
+from botyard.common.secrets import redact
+
+app.command()(start.init)
+app.command()(inspect.check)
+app.command()(chat.chat)
+app.command()(run.run)
+app.command()(inspect.tools)
+app.command()(inspect.schema)
+app.add_typer(session.app, name="session")
+app.add_typer(pending.pending_app, name="pending")
+app.add_typer(pending.access_app, name="access")
+
+
+def main() -> None:
+    try:
+        app(prog_name="botyard")
+    except BotyardError as error:
+        sys.exit(redact(str(error)))

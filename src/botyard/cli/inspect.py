@@ -1,0 +1,78 @@
+"""Commands that read the files and change nothing."""
+
+import json
+import os
+from typing import Annotated
+
+import typer
+
+from botyard.cli.app import HERE, AsJson, BotArgument, Directory, print_rows
+from botyard.common.words import Surface
+
+
+def check(as_json: AsJson = False, directory: Directory = HERE) -> None:
+    """Find the mistakes in the yard's files, offline."""
+    from botyard.yard.files import Files
+
+    loaded = Files(directory.resolve(), os.environ).load()
+    if as_json:
+        print(json.dumps([vars(problem) for problem in loaded.problems], indent=2))
+    else:
+        for problem in loaded.problems:
+            print(problem)
+        for file in () if loaded.errors else loaded.definitions.bots.values():
+            live = [name for name in file.spec.channels if file.spec.is_on(name)]
+            print(f"{file.name}: {file.spec.id} is ready, on {', '.join(['the terminal', *live])}")
+    raise typer.Exit(1 if loaded.errors else 0)
+
+
+def tools(
+    bot: BotArgument = None,
+    agent: Annotated[str | None, typer.Option(help="Default: the bot's top agent.")] = None,
+    surface: Annotated[Surface, typer.Option(help="Where the agent works.")] = Surface.CHAT,
+    for_text: Annotated[
+        str | None,
+        typer.Option("--for", metavar="TEXT", help="A message. Every message is offered the same tools."),
+    ] = None,
+    as_json: AsJson = False,
+    directory: Directory = HERE,
+) -> None:
+    """Show which tools an agent is offered for an owner, and why not the rest."""
+    from botyard.policy.toolbox import toolbox_for
+    from botyard.yard import Yard
+
+    yard = Yard(directory)
+    scope = yard.scope(bot, agent, surface)
+    toolbox = toolbox_for(scope, yard.setup().catalog)
+    offered = [
+        {
+            "id": tool_id,
+            "class": "/".join(dict.fromkeys(each.tool.classes().values())),
+            "description": each.tool.summary,
+        }
+        for tool_id, each in toolbox.offered.items()
+    ]
+    withheld = [{"id": tool_id, "reason": reason} for tool_id, reason in sorted(toolbox.withheld.items())]
+    if as_json:
+        print(json.dumps({"offered": offered, "withheld": withheld}, indent=2))
+    else:
+        print(f"Offered to {scope.agent_id} in a {surface}:\n")
+        print_rows(offered, False, when_empty="Nothing.")
+        print("\nWithheld:\n")
+        print_rows(withheld, False, when_empty="Nothing.")
+    if not (model := yard.setup().model(scope)).calls_tools:
+        typer.echo(
+            f"\nThese need a model that can call tools. {model.name} cannot, and is offered none.", err=True
+        )
+
+
+def schema() -> None:
+    """Print the JSON Schema of a bot file, for editors."""
+    print(schema_text(), end="")
+
+
+def schema_text() -> str:
+    from botyard.definitions import bot_file_schema
+    from botyard.yard.files import channel_settings
+
+    return json.dumps(bot_file_schema(channel_settings()), indent=1, sort_keys=True) + "\n"

@@ -1,0 +1,25 @@
+# yaml-language-server: $schema=bot.schema.json
+id: assistant
+description: A general helper for the team.
+
+# auto takes the first provider with a key in .env. With none, a small model on this machine answers.
+model: auto
+instructions: You are a helpful assistant. Answer briefly.
+
+toolsets: [system, misc]
+
+# People with every right over the bot, such as "telegram:42". The bot tells a stranger their id.
+owners: []
+
+# A channel is off while its token is empty. Nobody gets in unless they are an owner, in `allow` or paired.
+channels:
+  telegram:
+    token: ${TELEGRAM_BOT_TOKEN:-}
+    allow: []
+  slack:
+    bot_token: ${SLACK_BOT_TOKEN:-}
+    app_token: ${SLACK_APP_TOKEN:-}
+    allow: []
+  discord:
+    token: ${DISCORD_BOT_TOKEN:-}
+    allow: []

@@ -1,0 +1,1 @@
+"""Who may do what. Everything here returns a decision and does nothing."""

@@ -1,0 +1,47 @@
+"""What may follow from one message or firing."""
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from botyard.common.words import Address
+from botyard.definitions.agents import Limits
+from botyard.definitions.bots import BotSpec
+from botyard.runtime.outbox import post
+from botyard.store import Transaction
+from botyard.store.records import Budget, new_id
+
+Allowance: TypeAlias = Literal["model_requests", "handoffs", "bot_messages"]
+
+
+def open_budget(tx: Transaction, limits: Limits, *, session: bool = False) -> Budget:
+    requests = limits.session_model_requests if session else limits.model_requests
+    return tx.budgets.add(
+        Budget(
+            id=new_id(), model_requests=requests, handoffs=limits.handoffs, bot_messages=limits.bot_messages
+        )
+    )
+
+
+def spend(tx: Transaction, budget_id: str, allowance: Allowance, tell: Address) -> bool:
+    """Take one from a budget. With none left, say so in the chat, once."""
+    budget = tx.budgets.get(budget_id)
+    if (left := getattr(budget, allowance)) > 0:
+        tx.budgets.update(budget, **{allowance: left - 1})
+        return True
+    if allowance not in budget.told_of:
+        tx.budgets.update(budget, told_of=(*budget.told_of, allowance))
+        post(tx, tell, f"{used_up(allowance)} Write again if you want me to go on.", budget_id)
+    return False
+
+
+def used_up(allowance: Allowance) -> str:
+    return f"This request has used up its budget of {allowance.replace('_', ' ')}."
+
+
+def local_midnight(now: datetime, bot: BotSpec) -> datetime:
+    return now.astimezone(bot.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+def over_daily_limit(tx: Transaction, bot: BotSpec, limits: Limits) -> bool:
+    limit = limits.usd_per_day
+    return limit is not None and tx.spending.total(local_midnight(tx.now, bot), bot=bot.id).usd >= limit

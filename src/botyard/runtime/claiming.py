@@ -1,0 +1,136 @@
+"""Taking up a conversation's next input, or the turn that a crash cut short."""
+
+from dataclasses import replace
+
+from botyard.common.words import Origin
+from botyard.runtime import commands
+from botyard.runtime.outbox import post
+from botyard.runtime.setup import Setup
+from botyard.runtime.step import OUTCOME_UNKNOWN, Outcome, Step, close_calls
+from botyard.store import Transaction
+from botyard.store.records import Conversation, Input
+from botyard.tools import Scope
+
+MOST_FAILURES = 3
+
+
+def claim(tx: Transaction, setup: Setup, conversation_id: str) -> tuple[Conversation, Input, Scope] | None:
+    while True:
+        conversation = tx.conversations.get(conversation_id)
+        taken = _next_input(tx, conversation)
+        if taken is None or not {conversation.bot, conversation.home} <= setup.bots.keys():
+            return None
+        if conversation.agent not in setup.bots[conversation.bot].roster:
+            if conversation.kind != "chat":
+                return None
+            conversation = _return_to_top_agent(tx, conversation, taken)
+        scope = setup.scope(tx, taken.actor, conversation)
+        if scope is None and taken.state == "queued":
+            tx.inputs.update(taken, state="paused")
+            continue
+
+        serving = taken.wait_id if taken.origin is Origin.BOT and taken.wait_id else conversation.serving
+        conversation = tx.conversations.update(
+            conversation, epoch=conversation.epoch + 1, status="open", serving=serving
+        )
+        step = Step(tx, setup, conversation, tx.inputs.update(taken, state="active"))
+        if scope is None:
+            _abandon(step, "I stopped, because the person who asked no longer has access.")
+        elif taken.state == "active":
+            _recover(step)
+        else:
+            _begin(step)
+        if scope and tx.inputs.get(taken.id).state == "active":
+            tx.emit("turn.started", conversation, input=taken.id)
+            return conversation, step.input, scope
+
+
+def count_failure(tx: Transaction, setup: Setup, conversation_id: str) -> None:
+    """Hold an unexpected exception against the input that was being worked on."""
+    conversation = tx.conversations.get(conversation_id)
+    if failed := _next_input(tx, conversation):
+        _strike(Step(tx, setup, conversation, failed))
+
+
+def _next_input(tx: Transaction, conversation: Conversation) -> Input | None:
+    live = tx.inputs.find(state=("active", "queued"), conversation_id=conversation.id)
+    if conversation.kind != "chat" and (
+        parked := tx.calls.first(conversation_id=conversation.id, state="waiting")
+    ):
+        live = [each for each in live if each.origin is Origin.RESULT and _call_id(tx, each) == parked.id]
+    # A handoff is the rest of an earlier message, so it goes before those that came meanwhile.
+    return min(
+        live, key=lambda each: (each.state != "active", each.origin is not Origin.HANDOFF), default=None
+    )
+
+
+def _call_id(tx: Transaction, result: Input) -> int | None:
+    return tx.waits.get(result.wait_id).call_id if result.wait_id else None
+
+
+def _begin(step: Step) -> None:
+    taken = step.input
+    if taken.origin is Origin.RESULT and taken.wait_id:
+        _resume_call(step, taken.wait_id)
+        return
+    step.close_open_calls()
+    if taken.command:
+        commands.run_in_turn(step)
+    else:
+        step.add_prompt(f"Failed: {taken.text}" if taken.is_error else taken.text, taken.source)
+
+
+def _resume_call(step: Step, wait_id: str) -> None:
+    tx, wait = step.tx, step.tx.waits.get(wait_id)
+    (call,) = tx.calls.find(id=wait.call_id)
+    if call.state != "waiting":
+        # The call was closed as still waiting, so a copy outside any reply takes the result.
+        step.close_open_calls()
+        call = tx.calls.add(replace(call, id=0, entry_id=None, input_id=step.input.id, result=""))
+    if wait.kind == "approval" and not step.input.is_error:
+        tx.calls.update(call, state="pending", approved=True)
+    else:
+        step.settle(call, Outcome(step.input.text, step.input.is_error))
+
+
+def _recover(step: Step) -> None:
+    """Deal with the calls that were running when the turn was cut short."""
+    reran = False
+    for call in step.tx.calls.find(conversation_id=step.conversation.id, state="running"):
+        if call.permission == "read":
+            step.tx.calls.update(call, state="pending")
+            reran = True
+        else:
+            step.settle(call, Outcome(OUTCOME_UNKNOWN, is_error=True))
+    if reran:
+        _strike(step)  # The call may be what killed the process.
+
+
+def _strike(step: Step) -> None:
+    tx = step.tx
+    failed = tx.inputs.update(step.input, failures=step.input.failures + 1)
+    if failed.failures < MOST_FAILURES:
+        return
+    # Left in the history, whatever broke this turn could break every later one.
+    tx.entries.update_all({"conversation_id": failed.conversation_id, "input_id": failed.id}, hidden=True)
+    tx.inputs.update(failed, state="set_aside")
+    tx.emit("input.set_aside", step.conversation, input=failed.id)
+    _abandon(
+        step,
+        f"I failed {MOST_FAILURES} times to handle a message from {failed.actor.name}, so I set it aside.",
+    )
+
+
+def _abandon(step: Step, why: str) -> None:
+    close_calls(step.tx, step.conversation, pending=why, waiting=why, running=OUTCOME_UNKNOWN)
+    step.fail(why)
+
+
+def _return_to_top_agent(tx: Transaction, chat: Conversation, taken: Input) -> Conversation:
+    post(
+        tx,
+        chat.address,
+        f"The agent {chat.agent} no longer exists, so {chat.bot} takes over.",
+        taken.budget_id,
+    )
+    return tx.conversations.update(chat, agent=chat.bot)

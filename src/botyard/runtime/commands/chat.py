@@ -1,0 +1,76 @@
+"""Commands about the chat itself."""
+
+from botyard.common.errors import BotyardError
+from botyard.common.names import suggest
+from botyard.runtime import stopping
+from botyard.runtime.commands.registry import COMMANDS, Speaker, command
+
+
+@command("help")
+def help_(speaker: Speaker, _: str) -> str:
+    """Show this list"""
+    bot = speaker.bot
+    lines = [f"- `/{each.usage}`: {each.summary}" for each in COMMANDS.values() if each.permits(speaker)]
+    return "\n".join(
+        [f"I am **{bot.id}**. {bot.description}".strip(), "", "Just write to me, or use:", "", *lines]
+    )
+
+
+@command("new", in_turn=True)
+def new(speaker: Speaker, _: str) -> str:
+    """Start afresh, with an empty history and the first agent"""
+    speaker.check_controls_chat()
+    tx, chat = speaker.tx, speaker.chat
+    stopping.stop(tx, chat, spare=speaker.turn)
+    last = tx.entries.last(conversation_id=chat.id)
+    # Whoever speaks next begins the new chat, and may have spoken already.
+    next_up = tx.inputs.first(state="queued", conversation_id=chat.id, origin="person", command=None)
+    starter = next_up.actor.principal if next_up else None
+    tx.conversations.update(chat, history_after=last.id if last else 0, agent=chat.bot, started_by=starter)
+    return "Started a new conversation."
+
+
+@command("stop")
+def stop(speaker: Speaker, _: str) -> str:
+    """Stop what I am doing or waiting for"""
+    tx, chat = speaker.tx, speaker.chat
+    running = tx.inputs.find(state="active", root_id=chat.id)
+    if {each.actor.principal for each in running} != {speaker.actor.principal}:
+        speaker.check_controls_chat()
+    if last := tx.inputs.last(conversation_id=chat.id):
+        tx.budgets.update_all({"id": last.budget_id}, bot_messages=0, told_of=("bot_messages",))
+    roots = tx.conversations.at(chat.address, parent_id=None, status="open")
+    stopped = [stopping.stop(tx, root, withdraw=speaker.actor.principal) for root in roots]
+    return "Stopped." if any(stopped) else "There is nothing to stop."
+
+
+@command("agent [ID]", in_turn=True, for_guests=False)
+def agent(speaker: Speaker, agent_id: str) -> str:
+    """List the agents, or talk to one"""
+    roster = speaker.bot.roster
+    if not agent_id:
+        marks = {speaker.chat.agent: " (active)"}
+        lines = (f"- **{each}**{marks.get(each, '')}: {spec.description}" for each, spec in roster.items())
+        return "\n".join(line.removesuffix(": ") for line in lines)
+    speaker.check_controls_chat()
+    if agent_id not in roster:
+        raise BotyardError(f"There is no such agent. {suggest(agent_id, roster)}")
+    speaker.tx.conversations.update(speaker.chat, agent=agent_id)
+    speaker.tx.emit("agent.switched", speaker.chat, agent=agent_id)
+    return f"You are now talking to **{agent_id}**."
+
+
+@command("status")
+def status(speaker: Speaker, _: str) -> str:
+    """Show the agent, the model, what is under way and what it has cost"""
+    tx, chat, scope = speaker.tx, speaker.chat, speaker.scope
+    states = [each.state for each in tx.inputs.find(state=("active", "queued"), root_id=chat.id)]
+    total = tx.spending.total(chat.created_at, conversation_id=chat.id)
+    lines = [
+        f"Agent: **{scope.agent_id}**, on `{speaker.setup.model(scope).name}`",
+        f"You: `{speaker.actor.principal}`, {speaker.role}",
+        f"Now: {'working' if 'active' in states else 'idle'}, with {states.count('queued')} queued",
+        *(f"Waiting: {wait.kind} `{wait.id}`" for wait in tx.waits.find(state="open", root_id=chat.id)),
+        f"Used in this chat: {total.requests:,} model requests, {total.tokens:,} tokens, ${total.usd:.4f}",
+    ]
+    return "\n".join(f"- {line}" for line in lines)

@@ -1,0 +1,167 @@
+"""Delivers the outbox: in order within a chat, and no chat held up by another."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from botyard.channel import (
+    Channel,
+    ChannelError,
+    OutcomeUnknown,
+    Outgoing,
+    Place,
+    RateLimited,
+    RoomMoved,
+    Unavailable,
+    Undeliverable,
+    split_markdown,
+)
+from botyard.common.clock import Clock, backoff
+from botyard.common.logs import get_logger
+from botyard.common.words import Address
+from botyard.runtime.lanes import Lanes
+from botyard.runtime.outbox import DIRECT
+from botyard.store import Store, Transaction
+from botyard.store.records import Event, Post
+
+REPEAT_MARK = "(This may be a repeat.)\n\n"
+MOST_ADAPTER_FAULTS = 3
+DRAIN_S = 5
+
+log = get_logger(__name__)
+
+
+class Courier:
+    def __init__(
+        self, store: Store, clock: Clock, connected: Callable[[Address], Channel[Any] | None]
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._connected = connected
+        self._lanes = Lanes(self._deliver_all, clock)
+        self._recent: dict[Address, deque[datetime]] = {}
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        with self._store.subscribed(self._hear):
+            try:
+                yield
+            finally:
+                await self._lanes.close(DRAIN_S)
+
+    def _hear(self, event: Event) -> None:
+        if event.kind == "post.added":
+            self._lanes.wake(Address(**event.details["address"]))
+        elif event.kind == "channel.ready" or event.kind == "room.moved":
+            self._lanes.wake(Address(event.bot, event.details["channel"], room=""))
+
+    async def _deliver_all(self, address: Address) -> None:
+        """An address with no room stands for every room of the channel that has something pending."""
+        if not address.room:
+            where = {"state": "pending", "channel": address.channel, "bot": address.bot}
+            for waiting in await self._store.read(lambda tx: tx.posts.find(**where)):
+                self._lanes.wake(waiting.address)
+            return
+
+        failures = 0
+        while (channel := self._connected(address)) and (post := await self._next_post(address)):
+            if post.not_before:
+                await self._clock.sleep((post.not_before - self._clock.now()).total_seconds())
+                await self._update(post, not_before=None)
+                continue
+            try:
+                await self._deliver(post, channel)
+            except Exception as error:
+                failures += 1
+                await self._handle(post, error, failures)
+            else:
+                failures = 0
+
+    async def _next_post(self, address: Address) -> Post | None:
+        return await self._store.read(lambda tx: tx.posts.first(state="pending", **vars(address)))
+
+    async def _deliver(self, post: Post, channel: Channel[Any]) -> None:
+        direct = post.room.startswith(DIRECT)
+        place = (
+            await channel.direct_place(post.room.removeprefix(DIRECT))
+            if direct
+            else Place(post.room, post.thread)
+        )
+        parts = await asyncio.to_thread(_parts, post, place, channel)
+        for part in parts[len(post.sent_ids) :]:
+            message_id = await self._send_once(post, part, channel)
+            sent_ids = (*post.sent_ids, message_id)
+            post = await self._update(
+                post, sent_ids=sent_ids, in_doubt=False, state="pending" if part is not parts[-1] else "sent"
+            )
+        if post.state != "sent":  # Nothing in it can be shown.
+            await self._update(post, state="sent")
+
+    async def _send_once(self, post: Post, part: Outgoing, channel: Channel[Any]) -> str:
+        if post.in_doubt:
+            try:
+                if found := await channel.find_sent(part):
+                    return found
+            except (OutcomeUnknown, Undeliverable):
+                part = replace(part, text=REPEAT_MARK + part.text)
+
+        await self._keep_pace(replace(post.address, thread=""), *channel.pace(part.place))
+        # On disk before the request leaves: after a crash, nothing else would tell us that it had.
+        await self._update(post, in_doubt=True)
+        try:
+            return await channel.send(part)
+        except (Unavailable, RoomMoved):
+            await self._update(post, in_doubt=post.in_doubt)
+            raise
+
+    async def _keep_pace(self, room: Address, most: int, seconds: float) -> None:
+        now, window = self._clock.now(), timedelta(seconds=seconds)
+        recent = self._recent.pop(room, deque())
+        turn_at = max(now, recent[-most] + window) if len(recent) >= most else now
+        self._recent[room] = deque([*recent, turn_at], maxlen=most)
+        # The rooms are in order of last use, so the idle ones are at the front.
+        while self._recent[oldest := next(iter(self._recent))][-1] < now - timedelta(hours=1):
+            del self._recent[oldest]
+        await self._clock.sleep((turn_at - now).total_seconds())
+
+    async def _handle(self, post: Post, error: Exception, failures: int) -> None:
+        where = f"{post.bot} on {post.channel}, room {post.room}"
+        adapter_fault = not isinstance(error, ChannelError)
+        if isinstance(error, RoomMoved):
+            await self._store.write(lambda tx: tx.move_room(post.address, error.new_room))
+        elif isinstance(error, Undeliverable) or (adapter_fault and failures >= MOST_ADAPTER_FAULTS):
+            log.error("%s: a message cannot be delivered: %s", where, error, exc_info=adapter_fault and error)
+            await self._store.write(lambda tx: _give_up(tx, post, str(error)))
+        else:
+            # Each try with an unknown outcome may be showing up in the chat, so those slow down further.
+            longest = 60 if isinstance(error, Unavailable) else 900
+            wait = error.retry_after if isinstance(error, RateLimited) else backoff(failures, longest=longest)
+            log.warning("%s: %s. Trying again in %g s.", where, str(error).rstrip("."), wait)
+            await self._update(post, not_before=self._clock.now() + timedelta(seconds=wait))
+
+    async def _update(self, post: Post, **changes: Any) -> Post:
+        # Shielded, so that stopping cannot lose the record of a message that has gone out.
+        return await asyncio.shield(self._store.write(lambda tx: tx.posts.update(post, **changes)))
+
+
+def _parts(post: Post, place: Place, channel: Channel[Any]) -> list[Outgoing]:
+    text, buttons = post.text, post.buttons
+    if buttons and not channel.has_buttons:
+        text, buttons = "\n".join([text, "", *(f"- {button.label}" for button in buttons)]), ()
+    room = channel.text_limit - len(REPEAT_MARK)
+    texts = split_markdown(channel.prepare(text), room, channel.measure)
+    return [
+        Outgoing(
+            f"{post.key}-{number}", place, part, post.created_at, buttons if number == len(texts) else ()
+        )
+        for number, part in enumerate(texts, 1)
+    ]
+
+
+def _give_up(tx: Transaction, post: Post, why: str) -> None:
+    tx.posts.update(post, state="failed", error=why)
+    tx.emit("post.failed", post.bot, post=post.id)

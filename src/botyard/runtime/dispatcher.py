@@ -1,0 +1,103 @@
+"""Runs each conversation's turns one at a time, and conversations side by side."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractContextManager, asynccontextmanager
+from typing import TypeAlias
+
+from botyard.agent.loop import run_turn
+from botyard.common.clock import Clock
+from botyard.common.logs import get_logger
+from botyard.models.contract import Progress
+from botyard.runtime.claiming import claim, count_failure
+from botyard.runtime.inbox import resume_paused
+from botyard.runtime.lanes import Lanes
+from botyard.runtime.setup import Setup
+from botyard.runtime.turn import Superseded, Turn
+from botyard.store import Store
+from botyard.store.records import Conversation, Event
+
+Show: TypeAlias = Callable[[Conversation], AbstractContextManager[Progress]]
+
+log = get_logger(__name__)
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        store: Store,
+        clock: Clock,
+        setup: Callable[[], Setup],
+        show: Show,
+        channel: str | None = None,
+    ) -> None:
+        """`show` lets people see that a turn is under way. With a `channel`, only its turns are run."""
+        self._store = store
+        self._clock = clock
+        self._setup = setup
+        self._show = show
+        self._channel = channel
+        self._lanes = Lanes(self._take_turns, clock)
+        self._running: dict[str, tuple[Turn, asyncio.Task[None]]] = {}
+        self._draining = False
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """On leaving, turns under way get time to finish. The rest resume at the next start."""
+        with self._store.subscribed(self._hear):
+            await self.look_for_work()
+            try:
+                yield
+            finally:
+                self._draining = True
+                await self._lanes.close(self._setup().default.yard.drain.total_seconds())
+
+    async def look_for_work(self) -> None:
+        await self._store.write(resume_paused)
+        for conversation in await self._store.read(lambda tx: tx.conversations.with_work()):
+            if self._channel in (None, conversation.channel):
+                self._lanes.wake(conversation.id)
+
+    def _hear(self, event: Event) -> None:
+        if event.conversation_id is None or self._channel not in (None, event.details["channel"]):
+            return
+        if event.kind == "input.added":
+            self._lanes.wake(event.conversation_id)
+        elif event.kind == "turn.stopped" and event.conversation_id in self._running:
+            turn, task = self._running[event.conversation_id]
+            if turn.conversation.epoch < event.details["epoch"]:
+                task.cancel()
+
+    async def _take_turns(self, conversation_id: str) -> None:
+        try:
+            while not self._draining and await self._take_turn(conversation_id):
+                pass
+        except Exception:
+            setup = self._setup()
+            await self._store.write(lambda tx: count_failure(tx, setup, conversation_id))
+            raise
+
+    async def _take_turn(self, conversation_id: str) -> bool:
+        setup = self._setup()
+        claimed = await self._store.write(lambda tx: claim(tx, setup, conversation_id))
+        if claimed is None:
+            return False
+        turn = Turn(self._store, self._clock, setup, *claimed)
+        # A task of its own, so that /stop can cancel the turn and leave the lane running.
+        task = asyncio.create_task(self._run(turn))
+        self._running[conversation_id] = turn, task
+        try:
+            await task
+        except asyncio.CancelledError:
+            if (lane := asyncio.current_task()) and lane.cancelling():
+                raise
+        finally:
+            del self._running[conversation_id]
+        return True
+
+    async def _run(self, turn: Turn) -> None:
+        try:
+            with self._show(turn.conversation) as progress:
+                await run_turn(turn, turn.setup.model(turn.scope), progress)
+        except* Superseded:
+            log.debug("A turn of %s was stopped", turn.conversation.id)

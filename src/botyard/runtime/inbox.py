@@ -1,0 +1,99 @@
+"""Beginning conversations, and giving them inputs."""
+
+from typing import Any
+
+from botyard.common.words import OPERATOR, TERMINAL, Actor, Address, Audience, Origin, Surface
+from botyard.definitions.bots import BotSpec
+from botyard.runtime.budgets import open_budget
+from botyard.store import Transaction
+from botyard.store.records import Conversation, Input, new_id
+
+_SHARED_WITH_NEIGHBOURS = ("home", "channel", "room", "thread", "direct", "audience", "surface")
+
+
+def enqueue(
+    tx: Transaction,
+    conversation: Conversation,
+    origin: Origin,
+    actor: Actor,
+    budget_id: str,
+    text: str,
+    **more: Any,
+) -> Input:
+    fields: dict[str, Any] = {
+        "created_at": tx.now,
+        "conversation_id": conversation.id,
+        "root_id": conversation.root_id,
+    } | more
+    added = tx.inputs.add(Input(origin=origin, actor=actor, budget_id=budget_id, text=text, **fields))
+    tx.emit("input.added", conversation, origin=origin)
+    return added
+
+
+def open_chat(tx: Transaction, address: Address, direct_with: str | None = None) -> Conversation:
+    """The chat at an address, begun if need be. `direct_with` names the person whose direct chat it is."""
+    chat = tx.conversations.chat_at(address)
+    audience = Audience.person(direct_with) if direct_with else Audience.room(address.channel, address.room)
+    if chat is None:
+        chat_id = new_id()
+        chat = tx.conversations.add(
+            Conversation(
+                **vars(address),
+                id=chat_id,
+                root_id=chat_id,
+                kind="chat",
+                surface=Surface.CHAT,
+                home=address.bot,
+                agent=address.bot,
+                key="",
+                direct=direct_with is not None,
+                audience=audience,
+                created_at=tx.now,
+            )
+        )
+        tx.emit("conversation.started", chat)
+    elif direct_with and not chat.direct:  # The bot wrote first, not knowing what kind of room it is.
+        chat = tx.conversations.update(chat, direct=True, audience=audience)
+    return chat
+
+
+def start_beside(tx: Transaction, neighbour: Conversation, **differences: Any) -> Conversation:
+    """A fresh conversation with the address and audience of another."""
+    own_id = new_id()
+    shared = {name: getattr(neighbour, name) for name in _SHARED_WITH_NEIGHBOURS}
+    fields: dict[str, Any] = {"id": own_id, "key": own_id, "root_id": own_id, **shared, **differences}
+    conversation = tx.conversations.add(Conversation(**fields, created_at=tx.now))
+    tx.emit("conversation.started", conversation)
+    return conversation
+
+
+def start_session(tx: Transaction, bot: BotSpec, agent_id: str, prompt: str) -> Conversation:
+    """A session for the operator. What it posts waits at an address of its own."""
+    session_id = new_id(8)
+    session = tx.conversations.add(
+        Conversation(
+            **vars(Address(bot.id, TERMINAL, session_id)),
+            id=session_id,
+            root_id=session_id,
+            kind="session",
+            surface=Surface.SESSION,
+            home=bot.id,
+            agent=agent_id,
+            key=session_id,
+            direct=True,
+            audience=Audience.person(OPERATOR.principal),
+            started_by=OPERATOR.principal,
+            created_at=tx.now,
+        )
+    )
+    tx.emit("conversation.started", session)
+    budget = open_budget(tx, bot.roster[agent_id].limits, session=True)
+    enqueue(tx, session, Origin.PERSON, OPERATOR, budget.id, prompt)
+    return session
+
+
+def resume_paused(tx: Transaction) -> None:
+    """Give another chance to inputs whose sender or bot was gone, since one may be back."""
+    for paused in tx.inputs.find(state="paused"):
+        tx.inputs.update(paused, state="queued")
+        tx.emit("input.added", tx.conversations.get(paused.conversation_id), origin=paused.origin)

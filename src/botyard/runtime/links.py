@@ -1,0 +1,169 @@
+"""Keeps each bot's channels connected. One that fails says why, and never stops the others."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import Any
+
+from botyard.channel import (
+    Channel,
+    ChannelPlugin,
+    ChannelSettings,
+    Incoming,
+    Misconfigured,
+    WebhookHandler,
+)
+from botyard.common.clock import Clock, backoff
+from botyard.common.errors import BotyardError
+from botyard.common.extras import import_extra
+from botyard.common.logs import get_logger
+from botyard.common.words import Address
+from botyard.runtime import intake
+from botyard.runtime.listener import Listener
+from botyard.runtime.setup import Setup
+from botyard.store import Store
+
+LONGEST_RESTART_WAIT_S = 300
+"""Long enough that a restart loop stays under the platforms' daily limits on connecting."""
+STEADY_AFTER = timedelta(minutes=10)
+
+log = get_logger(__name__)
+
+
+class Link:
+    """One bot on one channel. It is the adapter's `Host`."""
+
+    def __init__(self, links: "Links", bot: str, name: str, settings: ChannelSettings) -> None:
+        self.clock = links.clock
+        self.settings = settings
+        self.connected: Channel[Any] | None = None
+        self._links = links
+        self._store = links.store
+        self._bot = bot
+        self._name = name
+        self._ready = asyncio.Event()
+        self._task = asyncio.create_task(self._supervise())
+
+    def __str__(self) -> str:
+        return f"{self._bot} on {self._name}"
+
+    async def stop(self) -> None:
+        self._task.cancel()
+        await asyncio.gather(self._task, return_exceptions=True)
+
+    async def receive(self, event: Incoming) -> None:
+        setup = self._links.setup()
+        await self._store.write(lambda tx: intake.receive(tx, setup, self._bot, self._name, event))
+
+    def ready(self, identity: str) -> None:
+        log.info("%s: connected as %s", self, identity)
+        self._ready.set()
+
+    def warn(self, problem: str) -> None:
+        log.warning("%s: %s", self, problem)
+
+    async def checkpoints(self) -> dict[str, str]:
+        saved = await self._store.read(lambda tx: tx.checkpoints.find(bot=self._bot, channel=self._name))
+        return {each.key: each.value for each in saved}
+
+    async def save(self, checkpoint: Mapping[str, str]) -> None:
+        await self._store.write(lambda tx: intake.save_checkpoint(tx, self._bot, self._name, checkpoint))
+
+    async def room_moved(self, old_room: str, new_room: str) -> None:
+        await self._store.write(lambda tx: tx.move_room(Address(self._bot, self._name, old_room), new_room))
+
+    async def serve_webhook(self, handler: WebhookHandler) -> None:
+        await self._links.listener.add(self._bot, self._name, handler)
+
+    async def _supervise(self) -> None:
+        failures = 0
+        while True:
+            began = self.clock.now()
+            try:
+                await self._run_adapter()
+                raise BotyardError("the connection ended")
+            except Exception as error:
+                failures = 1 if self.clock.now() - began > STEADY_AFTER else failures + 1
+                first = 30 if isinstance(error, Misconfigured) else 1
+                wait = backoff(failures, first=first, longest=LONGEST_RESTART_WAIT_S)
+                unexpected = not isinstance(error, BotyardError)
+                log.error(
+                    "%s: down: %s. Trying again in %g s.",
+                    self,
+                    str(error).rstrip("."),
+                    wait,
+                    exc_info=unexpected,
+                )
+            await self.clock.sleep(wait)
+
+    async def _run_adapter(self) -> None:
+        plugin = self._links.plugins[self._name]
+        module, _, class_name = plugin.adapter.partition(":")
+        adapter_class = getattr(await import_extra(module, plugin.extra), class_name)
+        adapter: Channel[Any] = adapter_class(self._with_owners_allowed(), self)
+        announcing = asyncio.create_task(self._announce(adapter))
+        try:
+            await adapter.run()
+        finally:
+            announcing.cancel()
+            self._ready.clear()
+            self.connected = None
+            self._links.listener.remove(self._bot, self._name)
+            await adapter.close()
+
+    def _with_owners_allowed(self) -> ChannelSettings:
+        """An adapter may look for missed direct messages from the people in `allow`."""
+        setup, prefix = self._links.setup(), f"{self._name}:"
+        owners = [*setup.default.owners, *setup.bot(self._bot).owners]
+        ids = [owner.removeprefix(prefix) for owner in owners if owner.startswith(prefix)]
+        return self.settings.model_copy(update={"allow": list(dict.fromkeys([*self.settings.allow, *ids]))})
+
+    async def _announce(self, adapter: Channel[Any]) -> None:
+        await self._ready.wait()
+        self.connected = adapter
+        await self._store.write(lambda tx: tx.emit("channel.ready", self._bot, channel=self._name))
+
+
+class Links:
+    def __init__(
+        self, store: Store, clock: Clock, setup: Callable[[], Setup], plugins: Mapping[str, ChannelPlugin]
+    ) -> None:
+        self.store = store
+        self.clock = clock
+        self.setup = setup
+        self.plugins = plugins
+        self.listener = Listener(setup().default.yard.http)
+        self._links: dict[tuple[str, str], Link] = {}
+        self._off: dict[tuple[str, str], str] = {}
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Nothing connects until `match_setup` is called."""
+        try:
+            yield
+        finally:
+            await asyncio.gather(*(link.stop() for link in self._links.values()))
+            await self.listener.close()
+
+    async def match_setup(self) -> None:
+        """Start, stop and restart channels, so that they are as the files say."""
+        bots = self.setup().bots.values()
+        wanted = {(bot.id, name): settings for bot in bots for name, settings in bot.channels.items()}
+        off = {key: why for key, settings in wanted.items() if (why := settings.why_off())}
+        for key, why in off.items():
+            if self._off.get(key) != why:
+                log.info("%s on %s: off, because %s", *key, why)
+        self._off = off
+
+        for key, link in list(self._links.items()):
+            if key in wanted and wanted[key].connection() == link.settings.connection():
+                link.settings = wanted[key]
+            else:
+                await self._links.pop(key).stop()
+        for key in wanted.keys() - off.keys() - self._links.keys():
+            self._links[key] = Link(self, *key, wanted[key])
+
+    def connected(self, address: Address) -> Channel[Any] | None:
+        link = self._links.get((address.bot, address.channel))
+        return link.connected if link else None

@@ -1,0 +1,104 @@
+"""Whatever awaits a person, acted on by its id. Buttons, chat commands and the CLI all come here."""
+
+from dataclasses import dataclass
+
+from botyard.common.errors import BotyardError
+from botyard.common.words import Actor, Address
+from botyard.runtime import approvals, pairing, questions
+from botyard.runtime.approvals import Decision
+from botyard.runtime.setup import Setup
+from botyard.store import Transaction
+from botyard.store.records import Wait, WaitKind
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    kind: str
+    bot: str
+    principal: str
+    about: str
+
+
+def awaiting(tx: Transaction) -> list[Item]:
+    items = [
+        Item(each.id, "pairing", each.bot, each.principal, each.name)
+        for each in tx.pairings.find(approved=False)
+    ]
+    for wait in sorted(
+        tx.waits.find(state="open", kind=("approval", "question")), key=lambda wait: wait.created_at
+    ):
+        details = wait.details
+        about = f"{details['tool']} {details['arguments']}" if wait.kind == "approval" else details["prompt"]
+        if wait.call_id is not None:
+            items.append(
+                Item(
+                    wait.id,
+                    wait.kind,
+                    tx.conversations.get(wait.conversation_id).bot,
+                    wait.actor.principal,
+                    about,
+                )
+            )
+    return items
+
+
+def granted(tx: Transaction) -> list[Item]:
+    return [
+        *(
+            Item(each.id, "pairing", each.bot, each.principal, each.name)
+            for each in tx.pairings.find(approved=True)
+        ),
+        *(
+            Item(each.id, "always", each.bot, each.principal, f"{each.tool} {each.host}".strip())
+            for each in tx.grants.find()
+        ),
+    ]
+
+
+def open_wait(tx: Transaction, kind: WaitKind, wait_id: str) -> Wait:
+    wait = tx.waits.first(id=wait_id.lower(), kind=kind)
+    noun = "request" if kind == "approval" else kind
+    if wait is None:
+        raise BotyardError(f"There is no {noun} with that id.")
+    if wait.state != "open":
+        raise BotyardError(f"That {noun} is no longer open.")
+    return wait
+
+
+def decide(tx: Transaction, setup: Setup, actor: Actor, request_id: str, decision: Decision) -> str:
+    """Approve or deny a call or a pairing code."""
+    stranger = tx.pairings.first(id=request_id.lower(), approved=False)
+    if stranger is None:
+        return approvals.decide(tx, setup, open_wait(tx, "approval", request_id), actor, decision)
+    if not setup.owns(actor.principal, stranger.bot):
+        raise BotyardError("Only an owner can decide on a pairing code.")
+    if decision != "deny":
+        return pairing.admit(tx, stranger)
+    tx.pairings.delete(id=stranger.id)
+    return f"{stranger.principal} was not let in."
+
+
+def answer(tx: Transaction, setup: Setup, actor: Actor, here: Address, question_id: str, text: str) -> str:
+    question = open_wait(tx, "question", question_id)
+    questions.check_may_answer(tx, setup, question, actor, here)
+    if not questions.parks_a_call(question):
+        raise BotyardError("That question is answered with an ordinary message in its chat.")
+    questions.answer(tx, question, actor, text)
+    return f"Passed on to {question.agent}."
+
+
+def revoke(tx: Transaction, setup: Setup, actor: Actor, access_id: str) -> str:
+    """Take back an "Always" or a pairing."""
+    if grant := tx.grants.first(id=access_id.lower()):
+        if setup.owns(actor.principal, grant.bot) or actor.principal in (grant.granted_by, grant.principal):
+            tx.grants.delete(id=grant.id)
+            tx.emit("grant.revoked", grant.bot, principal=grant.principal, by=actor.principal)
+            return f"`{grant.tool}` asks again for {grant.principal}."
+    elif (paired := tx.pairings.first(id=access_id.lower(), approved=True)) and setup.owns(
+        actor.principal, paired.bot
+    ):
+        tx.pairings.delete(id=paired.id)
+        tx.emit("pairing.revoked", paired.bot, principal=paired.principal, by=actor.principal)
+        return f"{paired.principal} is no longer paired with {paired.bot}."
+    raise BotyardError("You can revoke nothing with that id.")

@@ -1,0 +1,52 @@
+"""Asking people, and taking their answers."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from botyard.common.errors import BotyardError
+from botyard.common.words import Actor, Address, Button
+from botyard.runtime import waits
+from botyard.runtime.setup import Setup
+from botyard.runtime.step import PARKED, Outcome, Step
+from botyard.store import Transaction
+from botyard.store.records import Call, Conversation, Wait
+
+
+def ask(step: Step, call: Call, prompt: str, choices: Sequence[str], timeout: timedelta | None) -> Outcome:
+    """On a chat the call closes, and the answer is an ordinary message. Elsewhere the call parks."""
+    parks = step.conversation.kind != "chat"
+    wait = step.open_wait("question", call if parks else None, timeout, prompt=prompt, choices=list(choices))
+    if parks:
+        prompt = f"**{call.agent}** asks: {prompt}\n\nTo answer: `/answer {wait.id} YOUR ANSWER`"
+    buttons = [Button(choice, f"{wait.id}:{number}") for number, choice in enumerate(choices)]
+    step.post(prompt, buttons=buttons, wait_id=wait.id)
+    if parks:
+        return PARKED
+    return Outcome("The question is posted. The answer will be the person's next message.", then="end_turn")
+
+
+def parks_a_call(question: Wait) -> bool:
+    return question.call_id is not None
+
+
+def awaiting_message(tx: Transaction, chat: Conversation, principal: str) -> list[Wait]:
+    """The chat's questions that this person's next message answers."""
+    open_questions = tx.waits.find(state="open", root_id=chat.id, kind="question", call_id=None)
+    return [question for question in open_questions if _is_for(question, principal)]
+
+
+def check_may_answer(tx: Transaction, setup: Setup, question: Wait, actor: Actor, here: Address) -> None:
+    asking = tx.conversations.get(question.conversation_id)
+    same_room = (asking.home, asking.channel, asking.room) == (here.bot, here.channel, here.room)
+    if not (setup.owns(actor.principal, asking.home) or (same_room and _is_for(question, actor.principal))):
+        raise BotyardError("That question is for someone else.")
+
+
+def answer(tx: Transaction, question: Wait, actor: Actor, text: str) -> None:
+    by_another = actor.principal != question.actor.principal
+    waits.end(tx, question, f"{text}\n(Answered by {actor.principal}.)" if by_another else text)
+
+
+def _is_for(question: Wait, principal: str) -> bool:
+    # What a bot's own unattended run asks is open to the whole chat.
+    return question.actor.principal == principal or question.actor.principal.startswith("bot:")

@@ -1,0 +1,110 @@
+"""Fires due rows. APScheduler is only the alarm clock: the table says what is due."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
+from typing import TypeAlias
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from botyard.common.clock import Clock
+from botyard.common.logs import get_logger
+from botyard.runtime import waits
+from botyard.runtime.lanes import Lanes
+from botyard.runtime.pairing import forget_stale_codes
+from botyard.runtime.setup import Setup
+from botyard.store import Store, Transaction
+from botyard.store.records import Due, Event
+
+Handler: TypeAlias = Callable[[Transaction, Setup, Due], None]
+
+KEEP_RECEIPTS_AND_EVENTS = timedelta(days=7)
+RETRY_AFTER = timedelta(minutes=1)
+LONGEST_SLEEP = timedelta(seconds=30)
+"""So that a suspended machine or a corrected clock delays nothing for long."""
+
+log = get_logger(__name__)
+
+
+def _tidy(tx: Transaction, setup: Setup, due: Due) -> None:
+    tx.receipts.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
+    tx.events.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
+    forget_stale_codes(tx)
+    _tidy_later(tx)
+
+
+def _tidy_later(tx: Transaction) -> None:
+    if not tx.dues.first(kind="tidy"):
+        tx.set_due("tidy", "", tx.now + timedelta(hours=1))
+
+
+_HANDLERS: Mapping[str, Handler] = {
+    waits.TIMEOUT: lambda tx, setup, due: waits.time_out(tx, due.subject),
+    "tidy": _tidy,
+}
+
+
+class Scheduler:
+    def __init__(
+        self, store: Store, clock: Clock, setup: Callable[[], Setup], channel: str | None = None
+    ) -> None:
+        """With a `channel`, only what is due there is fired."""
+        self._store = store
+        self._clock = clock
+        self._setup = setup
+        self._channel = channel
+        self._alarm = AsyncIOScheduler(timezone=UTC)
+        self._lane = Lanes[None](self._tick_and_set_alarm, clock)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        await self._store.write(_tidy_later)
+        self._alarm.start()
+        with self._store.subscribed(self._hear):
+            self._lane.wake(None)
+            try:
+                yield
+            finally:
+                await self._lane.close(grace_s=5)
+                self._alarm.shutdown(wait=False)
+                await asyncio.sleep(0)  # APScheduler shuts down in a callback.
+
+    async def tick(self, now: datetime) -> datetime | None:
+        """Fire everything that is due, each in a transaction of its own, and say when the next one is."""
+        while (due := await self._store.read(lambda tx: tx.dues.earliest(self._channel))) and due.at <= now:
+            await self._fire(due)
+        return due.at if due else None
+
+    async def _fire(self, due: Due) -> None:
+        setup = self._setup()
+
+        def fire(tx: Transaction) -> None:
+            if tx.dues.first(id=due.id):
+                tx.dues.delete(id=due.id)
+                _HANDLERS[due.kind](tx, setup, due)
+
+        try:
+            await self._store.write(fire)
+        except Exception:
+            log.exception("Could not fire %s %s, and will try again", due.kind, due.subject)
+            await self._store.write(lambda tx: tx.dues.update(due, at=tx.now + RETRY_AFTER))
+
+    def _hear(self, event: Event) -> None:
+        if event.kind == "due.set":
+            self._lane.wake(None)
+
+    async def _tick_and_set_alarm(self, _: None) -> None:
+        next_at = await self.tick(self._clock.now())
+        sleep = min(next_at - self._clock.now(), LONGEST_SLEEP) if next_at else LONGEST_SLEEP
+        self._alarm.add_job(
+            self._ring,
+            "date",
+            run_date=datetime.now(UTC) + sleep,
+            id="tick",
+            replace_existing=True,
+            misfire_grace_time=None,
+        )
+
+    async def _ring(self) -> None:
+        self._lane.wake(None)

@@ -1,0 +1,170 @@
+"""A turn's view of the store inside one transaction."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Literal
+
+from botyard.agent.prompt import SILENCE, note, stamped
+from botyard.common.words import Origin
+from botyard.runtime import transcript, waits
+from botyard.runtime.budgets import Allowance, spend
+from botyard.runtime.inbox import enqueue, start_beside
+from botyard.runtime.outbox import post, verbatim
+from botyard.runtime.setup import Setup
+from botyard.store import Transaction
+from botyard.store.records import Call, Conversation, Input, Wait, WaitKind, new_id
+
+SKIPPED = "Skipped, because an earlier call in the same reply paused or ended the turn. It did not run."
+OUTCOME_UNKNOWN = "Outcome unknown: the call was interrupted, and may or may not have taken effect. "
+OUTCOME_UNKNOWN += "It was not repeated. Check before you call it again."
+_STILL_WAITING = "Still waiting. The result will arrive later as a message. Do not repeat the call."
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a call came to."""
+
+    text: str = ""
+    is_error: bool = False
+    then: Literal["go_on", "end_turn", "wait"] = "go_on"
+
+
+PARKED = Outcome(then="wait")
+"""The call stays open until its wait ends."""
+
+
+@dataclass(frozen=True)
+class Step:
+    tx: Transaction
+    setup: Setup
+    conversation: Conversation
+    input: Input
+
+    def post(self, text: str, **options: Any) -> None:
+        post(self.tx, self.conversation.address, text, self.input.budget_id, **options)
+
+    def spend(self, allowance: Allowance) -> bool:
+        return spend(self.tx, self.input.budget_id, allowance, self.conversation.address)
+
+    def enqueue(self, to: Conversation, origin: Origin, text: str, **more: Any) -> None:
+        """An input that follows from this turn, and so has its principal and budget."""
+        enqueue(self.tx, to, origin, self.input.actor, self.input.budget_id, text, **more)
+
+    def add_prompt(self, text: str, source: str) -> None:
+        zone = self.setup.bots[self.conversation.bot].zone
+        prompt = stamped(
+            text, self.input.origin, self.input.actor, source, self.input.created_at.astimezone(zone)
+        )
+        transcript.append(self.tx, self.conversation, prompt, self.input.id)
+
+    def add_call(self, name: str, arguments: str, *, entry_id: int | None) -> None:
+        """A call that no reply made is one made by hand."""
+        self.tx.calls.add(
+            Call(
+                conversation_id=self.conversation.id,
+                input_id=self.input.id,
+                entry_id=entry_id,
+                by_hand=entry_id is None,
+                agent=self.conversation.agent,
+                name=name,
+                arguments=arguments,
+            )
+        )
+
+    def open_wait(
+        self, kind: WaitKind, call: Call | None, timeout: timedelta | None = None, **details: Any
+    ) -> Wait:
+        wait = self.tx.waits.add(
+            Wait(
+                id=new_id(6),
+                kind=kind,
+                conversation_id=self.conversation.id,
+                root_id=self.conversation.root_id,
+                call_id=call.id if call else None,
+                actor=self.input.actor,
+                agent=call.agent if call else self.conversation.agent,
+                budget_id=self.input.budget_id,
+                details=details,
+                created_at=self.tx.now,
+            )
+        )
+        if timeout is not None:
+            self.tx.set_due(waits.TIMEOUT, wait.id, self.tx.now + timeout, self.conversation.channel)
+        self.tx.emit("wait.opened", self.conversation, wait=wait.id, of=kind)
+        return wait
+
+    def start_child(self, bot: str, agent: str, **differences: Any) -> Conversation:
+        parent = self.conversation
+        family = {"parent_id": parent.id, "root_id": parent.root_id, "started_by": self.input.actor.principal}
+        return start_beside(self.tx, parent, kind="child", bot=bot, agent=agent, **family, **differences)
+
+    def settle(self, call: Call, outcome: Outcome) -> None:
+        if outcome.then == "wait":
+            self.tx.calls.update(call, state="waiting")
+        else:
+            self.tx.calls.update(call, state="done", result=outcome.text, is_error=outcome.is_error)
+            self.tx.emit("call.finished", self.conversation, call=call.id, is_error=outcome.is_error)
+            if call.by_hand:
+                self._report_by_hand(call, outcome)
+            elif call.entry_id is None:
+                self.add_prompt(f"Failed: {outcome.text}" if outcome.is_error else outcome.text, call.name)
+
+        if outcome.then != "go_on" or call.by_hand:
+            close_calls(self.tx, self.conversation, pending=SKIPPED)
+            self.end_turn()
+        else:
+            self.progressed()
+
+    def close_open_calls(self) -> None:
+        """Let a chat move on. The waits stay, and their results come as inputs."""
+        waiting = {"conversation_id": self.conversation.id, "state": "waiting"}
+        self.tx.calls.update_all(waiting, state="done", result=_STILL_WAITING)
+
+    def progressed(self) -> None:
+        self.tx.inputs.update_all({"id": self.input.id}, failures=0)
+
+    def end_turn(self, state: str = "done") -> None:
+        self.tx.inputs.update_all({"id": self.input.id, "state": "active"}, state=state)
+        self.tx.emit("turn.ended", self.conversation, input=self.input.id)
+
+    def fail(self, why: str, *, announced: bool = False) -> None:
+        self.conclude(why, failed=True, announced=announced)
+        self.end_turn("failed")
+
+    def conclude(self, text: str, *, failed: bool = False, announced: bool = False) -> None:
+        """Give the turn's last word to whoever is waiting for it. `announced`: the chat has been told."""
+        conversation = self.conversation
+        if conversation.kind != "chat":
+            status = "failed" if failed else "done"
+            self.tx.conversations.update(conversation, status=status, result=text, serving=None)
+            self.tx.emit("conversation.ended", conversation, status=status)
+        if conversation.parent_id:
+            self._answer_parent(self.tx.conversations.get(conversation.parent_id), text, failed)
+        elif text not in ("", SILENCE) and not announced:
+            self.post(text)
+
+    def _answer_parent(self, parent: Conversation, text: str, failed: bool) -> None:
+        wait = (
+            self.tx.waits.first(id=self.conversation.serving, state="open")
+            if self.conversation.serving
+            else None
+        )
+        if wait:
+            waits.end(self.tx, wait, text or "It finished without an answer.", is_error=failed)
+        elif text not in ("", SILENCE):
+            self.enqueue(parent, Origin.BOT, text, source=self.conversation.agent, is_error=failed)
+
+    def _report_by_hand(self, call: Call, outcome: Outcome) -> None:
+        heading = f"`{call.name}` {'failed' if outcome.is_error else 'returned'}:"
+        if outcome.then == "go_on":
+            self.post(f"{heading}\n{verbatim(outcome.text)}")
+        caller = self.input.actor.principal
+        said = f"{caller} called a tool by hand with {call.arguments}. {heading}\n{outcome.text}"
+        transcript.append(self.tx, self.conversation, note(said), self.input.id)
+
+
+def close_calls(tx: Transaction, conversation: Conversation, **results_by_state: str) -> None:
+    """Give failed results to unfinished calls, so that every model accepts the history."""
+    for state, result in results_by_state.items():
+        where = {"conversation_id": conversation.id, "state": state}
+        tx.calls.update_all(where, state="done", result=result, is_error=True)

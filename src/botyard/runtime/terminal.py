@@ -1,0 +1,113 @@
+"""The operator's side of a conversation. It only handles rows, so any process may run the turns."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+
+from botyard.channel import Incoming, Place, Sender
+from botyard.common.words import OPERATOR, Address
+from botyard.runtime import intake
+from botyard.runtime.setup import Setup
+from botyard.store import Store, Transaction
+from botyard.store.records import Event, Post, new_id
+
+CHAT_ROOM = "chat"
+
+
+@dataclass(frozen=True)
+class Answer:
+    posts: list[Post]
+    failed: bool
+
+
+class Terminal:
+    def __init__(self, store: Store, setup: Callable[[], Setup], address: Address) -> None:
+        self.address = address
+        self._store = store
+        self._setup = setup
+
+    async def say(self, text: str = "", *, button: str | None = None) -> str | None:
+        """Returns the id of the budget that the replies will carry."""
+        setup, address = self._setup(), self.address
+        sender = Sender(OPERATOR.principal, OPERATOR.name)
+        event = Incoming(new_id(), Place(address.room), sender, text, direct=True, button=button)
+        return await self._store.write(
+            lambda tx: intake.receive(tx, setup, address.bot, address.channel, event)
+        )
+
+    async def ask(self, text: str) -> Answer:
+        """Say something, wait until the bot is done or needs a person, and return what followed from it."""
+        newest = await self._store.read(lambda tx: tx.posts.last())
+        budget_id = await self.say(text)
+        await self.until(self.is_quiet)
+
+        def replies(tx: Transaction) -> Answer:
+            posts = tx.posts.after(newest.id if newest else 0, **vars(self.address))
+            # A command such as /approve carries on an earlier request, whose replies have that one's budget.
+            own = [post for post in posts if post.budget_id == budget_id or text.startswith("/")]
+            chat = tx.conversations.chat_at(self.address)
+            last = tx.inputs.last(conversation_id=chat.id, budget_id=budget_id) if chat else None
+            failed = last is not None and last.state in ("failed", "set_aside")
+            return Answer([tx.posts.update(post, state="sent") for post in own], failed)
+
+        return await self._store.write(replies)
+
+    async def posts(self) -> AsyncIterator[Post]:
+        """Those not shown yet, then each new one. One counts as shown once the next is asked for."""
+        here = vars(self.address)
+        unseen, newest = await self._store.read(
+            lambda tx: (tx.posts.find(state="pending", **here), tx.posts.last())
+        )
+        cursor = newest.id if newest else 0
+
+        def later(tx: Transaction) -> list[Post]:
+            return tx.posts.after(cursor, **here)
+
+        while True:
+            for post in unseen:
+                yield post
+                await self._mark_shown(post)
+            await self.until(lambda tx: bool(later(tx)))
+            unseen = await self._store.read(later)
+            cursor = unseen[-1].id
+
+    def is_quiet(self, tx: Transaction) -> bool:
+        """Nothing here is running or queued."""
+        live = tx.inputs.find(state=("active", "queued"))
+        return all(
+            tx.conversations.get(root_id).address != self.address
+            for root_id in {each.root_id for each in live}
+        )
+
+    def is_caught_up(self, tx: Transaction) -> bool:
+        return self.is_quiet(tx) and tx.posts.first(state="pending", **vars(self.address)) is None
+
+    async def until(self, holds: Callable[[Transaction], bool]) -> None:
+        changed = asyncio.Event()
+        with self._store.subscribed(lambda event: changed.set()):
+            while not await self._store.read(holds):
+                await changed.wait()
+                changed.clear()
+
+    async def tool_calls(self) -> AsyncIterator[tuple[str, str, str]]:
+        """The agent, tool and arguments of each call that starts here."""
+        started: asyncio.Queue[Event] = asyncio.Queue()
+
+        def describe(tx: Transaction) -> tuple[str, str, str] | None:
+            call = tx.calls.get(event.details["call"])
+            here = tx.conversations.get(call.conversation_id).address == self.address
+            return (call.agent, call.name, call.arguments) if here else None
+
+        with self._store.subscribed(
+            lambda event: started.put_nowait(event) if event.kind == "call.started" else None
+        ):
+            while event := await started.get():
+                if described := await self._store.read(describe):
+                    yield described
+
+    async def _mark_shown(self, post: Post) -> None:
+        def mark(tx: Transaction) -> None:
+            tx.posts.update(post, state="sent")
+            tx.emit("post.shown", post.bot, post=post.id)
+
+        await self._store.write(mark)

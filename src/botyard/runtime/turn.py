@@ -1,0 +1,132 @@
+"""The durable side of the agent loop."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import TypeVar
+
+from botyard.agent.prompt import instructions
+from botyard.common.clock import Clock
+from botyard.common.logs import get_logger
+from botyard.common.secrets import redact
+from botyard.common.words import LOCAL, Origin
+from botyard.models.contract import ModelError, Request, Response, ToolSchema
+from botyard.policy.toolbox import Toolbox, toolbox_for
+from botyard.runtime import calls, transcript
+from botyard.runtime.budgets import over_daily_limit, used_up
+from botyard.runtime.setup import Setup
+from botyard.runtime.step import Step, close_calls
+from botyard.store import Store, Transaction
+from botyard.store.records import Call, Conversation, Input, Spend
+from botyard.tools import Scope
+
+T = TypeVar("T")
+log = get_logger(__name__)
+
+
+class Superseded(Exception):
+    """The turn was stopped or taken over, so it may write no more."""
+
+
+@dataclass
+class Turn:
+    store: Store
+    clock: Clock
+    setup: Setup
+    conversation: Conversation
+    input: Input
+    scope: Scope
+
+    async def commit(self, change: Callable[[Step], T]) -> T:
+        def fenced(tx: Transaction) -> T:
+            conversation = tx.conversations.get(self.conversation.id)
+            if conversation.epoch != self.conversation.epoch:
+                raise Superseded
+            return change(Step(tx, self.setup, conversation, self.input))
+
+        return await self.store.write(fenced)
+
+    async def next_step(self) -> Request | list[Call] | None:
+        return await self.commit(self._next_step)
+
+    async def record(self, response: Response) -> None:
+        await self.commit(lambda step: _record(step, response))
+
+    async def give_up(self, error: ModelError) -> None:
+        log.error("%s: %s %s", self.conversation.bot, error, error.detail)
+        line = f"{error}\n\n{error.detail}".strip() if self.input.actor.principal == LOCAL else str(error)
+        await self.commit(lambda step: step.fail(line))
+
+    def only_reads(self, call: Call) -> bool:
+        return calls.only_reads(self, call)
+
+    async def run(self, call: Call) -> None:
+        await calls.call_tool(self, call)
+
+    def _next_step(self, step: Step) -> Request | list[Call] | None:
+        tx, conversation = step.tx, step.conversation
+        if tx.inputs.get(self.input.id).state != "active":
+            return None
+        scope = self.setup.scope(tx, self.input.actor, conversation)
+        if scope is None:
+            close_calls(tx, conversation, pending="Refused: the person no longer has access.")
+            step.fail("I stopped, because the person who asked no longer has access.")
+            return None
+        self.scope = scope
+
+        if pending := tx.calls.find(conversation_id=conversation.id, state="pending"):
+            return pending
+        if over_daily_limit(tx, scope.bot, scope.agent.limits):
+            step.fail("I have reached my spending limit for today, so I cannot answer until tomorrow.")
+        # Paid for in advance, so that a request which kills the process cannot be made for ever.
+        elif not step.spend("model_requests"):
+            step.fail(used_up("model_requests"), announced=True)
+        else:
+            return self._request(step)
+        return None
+
+    def _request(self, step: Step) -> Request:
+        capable = self.setup.model(self.scope).calls_tools
+        toolbox = toolbox_for(self.scope, self.setup.catalog) if capable else Toolbox()
+        tools = [each.tool for each in toolbox.offered.values()]
+        return Request(
+            instructions=instructions(self.scope, toolbox)
+            if capable
+            else redact(self.scope.agent.instructions),
+            history=transcript.history(step.tx, step.conversation),
+            tools=[ToolSchema(tool.id, tool.description, tool.signature.schema) for tool in tools],
+            retry_for=self.scope.agent.limits.model_retry,
+        )
+
+
+def _record(step: Step, response: Response) -> None:
+    tx, conversation, reply = step.tx, step.conversation, response.reply
+    entry = transcript.append(tx, conversation, reply, step.input.id)
+    tx.spending.add(
+        Spend(
+            bot=conversation.bot,
+            conversation_id=conversation.id,
+            principal=step.input.actor.principal,
+            model=reply.model,
+            created_at=tx.now,
+            **asdict(response.usage),
+        )
+    )
+    tx.emit("model.replied", conversation, model=reply.model)
+
+    if reply.calls:
+        for call in reply.calls:
+            step.add_call(call.name, call.arguments, entry_id=entry.id)
+        if conversation.kind == "chat":
+            step.conclude(reply.text)
+        step.progressed()
+        return
+
+    text = reply.text
+    if response.cut_short:
+        text = f"{text}\n\n(The reply was cut off at the model's length limit.)".strip()
+    elif (
+        not text and step.input.origin is Origin.PERSON and not tx.posts.first(budget_id=step.input.budget_id)
+    ):
+        text = "The model gave no answer. Please try again."
+    step.conclude(text)
+    step.end_turn()

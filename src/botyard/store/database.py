@@ -1,0 +1,68 @@
+"""Opening the database, and bringing it up to date."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from botyard.common.errors import BotyardError
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+BUSY_TIMEOUT_S = 30
+
+
+def database_file(url: str, root: Path) -> Path:
+    scheme, _, name = url.partition(":///")
+    if scheme != "sqlite" or name in ("", ":memory:"):
+        raise BotyardError("the database must be a SQLite file, like sqlite:///.botyard/botyard.db")
+    return (root / Path(name).expanduser()).resolve()
+
+
+def open_database(file: Path) -> sa.Engine:
+    engine = sa.create_engine(
+        sa.URL.create("sqlite", database=str(file)),
+        connect_args={"timeout": BUSY_TIMEOUT_S, "check_same_thread": False},
+        hide_parameters=True,
+    )
+    sa.event.listen(engine, "connect", _configure)
+    sa.event.listen(engine, "begin", _begin)
+    try:
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(f"{file}.open.lock"), engine.execution_options(writes=True).begin() as connection:
+            _upgrade(connection, file)
+    except (OSError, sa.exc.DBAPIError) as error:
+        engine.dispose()
+        raise BotyardError(f"Cannot open the database {file}: {getattr(error, 'orig', error)}") from None
+    return engine
+
+
+def _configure(connection: sqlite3.Connection, _: Any) -> None:
+    connection.isolation_level = None  # The driver's own BEGIN comes too late for savepoints and DDL.
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA synchronous=FULL")
+
+
+def _begin(connection: sa.Connection) -> None:
+    # A writer that locks only at its first write fails at once if another process got in between.
+    writes = connection.get_execution_options().get("writes")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+
+def _upgrade(connection: sa.Connection, file: Path) -> None:
+    revisions = sorted(script.name.partition("_")[0] for script in MIGRATIONS.glob("versions/[0-9]*.py"))
+    if sa.inspect(connection).has_table("alembic_version"):
+        current = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+        if current == revisions[-1]:
+            return
+        if current not in revisions:
+            raise BotyardError(f"{file} was written by a newer Botyard. Upgrade Botyard to open it.")
+
+    # Imported here because most starts have nothing to migrate.
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -1,0 +1,107 @@
+"""The tables that are asked more than plain filters can say."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from botyard.common.words import Address
+from botyard.store.columns import tables
+from botyard.store.records import Call, Conversation, Due, Input, Post, Spend, Wait
+from botyard.store.rows import Rows
+
+_conversations = tables[Conversation]
+_waits = tables[Wait]
+
+
+class Conversations(Rows[Conversation]):
+    def at(self, address: Address, **where: Any) -> list[Conversation]:
+        return self.find(
+            home=address.bot, channel=address.channel, room=address.room, thread=address.thread, **where
+        )
+
+    def chat_at(self, address: Address) -> Conversation | None:
+        return next(iter(self.at(address, key="")), None)
+
+    def with_work(self) -> list[Conversation]:
+        """Those with an input that is queued or was cut short."""
+        inputs = tables[Input]
+        busy = sa.select(inputs.c.conversation_id).where(inputs.c.state.in_(("queued", "active")))
+        return self._fetch(sa.select(self._table).where(self._table.c.id.in_(busy)))
+
+
+class Calls(Rows[Call]):
+    def in_history(self, conversation: Conversation) -> list[Call]:
+        columns = self._table.c
+        made_here = columns.conversation_id == conversation.id
+        select = sa.select(self._table).where(made_here, columns.entry_id > conversation.history_after)
+        return self._fetch(select.order_by(columns.id))
+
+
+class Dues(Rows[Due]):
+    def set(self, due: Due) -> None:
+        self.delete(kind=due.kind, subject=due.subject)
+        self.add(due)
+
+    def earliest(self, channel: str | None) -> Due | None:
+        select = sa.select(self._table).order_by(self._table.c.at, self._table.c.id).limit(1)
+        return next(iter(self._fetch(select.filter_by(channel=channel) if channel else select)), None)
+
+
+class Posts(Rows[Post]):
+    def asking_in_room(self, address: Address) -> list[Post]:
+        """The room's posts whose waits are still open."""
+        open_waits = sa.select(_waits.c.id).where(_waits.c.state == "open")
+        select = sa.select(self._table).where(self._table.c.wait_id.in_(open_waits))
+        return self._fetch(select.filter_by(bot=address.bot, channel=address.channel, room=address.room))
+
+
+@dataclass(frozen=True)
+class Total:
+    requests: int
+    tokens: int
+    usd: float
+
+
+class Spending(Rows[Spend]):
+    def total(self, since: datetime, **where: Any) -> Total:
+        columns = self._table.c
+        sums = sa.select(
+            sa.func.count(columns.id),
+            sa.func.coalesce(sa.func.sum(columns.input_tokens + columns.output_tokens), 0),
+            sa.func.coalesce(sa.func.sum(columns.usd), 0.0),
+        )
+        return Total(
+            *self._connection.execute(sums.where(columns.created_at >= since).filter_by(**where)).one()
+        )
+
+
+def rename_bot(connection: sa.Connection, old: str, new: str) -> None:
+    """Move everything from one bot's id to another's. The top agent's id is the bot's, so it moves too."""
+    own = sa.select(_conversations.c.id).where(_conversations.c.bot == old)
+    for table in tables.values():
+        if "agent" in table.c:
+            conversation_id = table.c.id if table is _conversations else table.c.conversation_id
+            connection.execute(
+                sa.update(table).where(table.c.agent == old, conversation_id.in_(own)).values(agent=new)
+            )
+    renames = {"bot": (old, new), "home": (old, new)}
+    renames |= dict.fromkeys(("audience", "principal"), (f"bot:{old}", f"bot:{new}"))
+    for table in tables.values():
+        for column, (before, after) in renames.items():
+            if column in table.c:
+                connection.execute(sa.update(table).where(table.c[column] == before).values({column: after}))
+
+
+def move_room(connection: sa.Connection, old: Address, new_room: str) -> None:
+    """Follow a room to its new id. A chat that has begun there already is left as it is."""
+    for table in tables.values():
+        if "room" in table.c:
+            here = {"home" if "home" in table.c else "bot": old.bot, "channel": old.channel}
+            move = sa.update(table).filter_by(**here, room=old.room).values(room=new_room)
+            if table is _conversations:
+                other = table.alias()
+                taken = sa.select(other.c.thread).filter_by(**here, room=new_room, key="")
+                move = move.where(sa.or_(table.c.key != "", table.c.thread.not_in(taken)))
+            connection.execute(move)

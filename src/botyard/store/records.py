@@ -1,0 +1,262 @@
+"""Everything that a yard stores. Changing a record needs a migration."""
+
+import secrets
+from dataclasses import field
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+from botyard.common.words import Actor, Address, Button, Origin, PermissionClass, Surface
+from botyard.store.columns import Redacted, index, record, unique
+
+WaitKind: TypeAlias = Literal["question", "approval", "child", "sleep"]
+
+_UNMISTAKABLE = "23456789abcdefghjkmnpqrstuvwxyz"
+
+
+def new_id(length: int = 14) -> str:
+    """Random, and easy for a person to read out and type."""
+    return "".join(secrets.choice(_UNMISTAKABLE) for _ in range(length))
+
+
+@record("conversations", unique("home", "channel", "room", "thread", "key"), index("root_id", "status"))
+class Conversation:
+    id: str
+    kind: Literal["chat", "session", "child", "firing"]
+    surface: Surface
+    bot: str
+    agent: str
+    home: str
+    """The bot at the root, through whose channel people see this conversation."""
+    channel: str
+    room: str
+    thread: str
+    key: str
+    """Tells apart the conversations at one address. It is empty for the chat itself."""
+    direct: bool
+    audience: str
+    root_id: str
+    parent_id: str | None = None
+    serving: str | None = None
+    """The parent's wait that this child's next result ends."""
+    started_by: str | None = None
+    status: Literal["open", "done", "failed", "cancelled"] = "open"
+    result: Redacted[str] = ""
+    epoch: int = 0
+    """Raised whenever a turn is taken up or stopped. A turn that holds an older one cannot write."""
+    history_after: int = 0
+    """The model is shown only later entries."""
+    created_at: datetime
+
+    @property
+    def address(self) -> Address:
+        return Address(self.home, self.channel, self.room, self.thread)
+
+
+@record("inputs", index("state", "conversation_id"), index("conversation_id"))
+class Input:
+    """A row of the inbox. While it is `active`, it is also the turn."""
+
+    id: int = 0
+    conversation_id: str
+    root_id: str
+    origin: Origin
+    actor: Actor
+    budget_id: str
+    text: Redacted[str]
+    source: str = ""
+    """Who or what the text is from, where that is not the actor: an agent, a tool, a schedule."""
+    command: str | None = None
+    """The command that this input runs in its turn. The text is its arguments."""
+    wait_id: str | None = None
+    """For a result, the wait that it ends. For a child's task, the wait that the answer will end."""
+    is_error: bool = False
+    state: Literal["queued", "active", "paused", "done", "failed", "set_aside", "cancelled"] = "queued"
+    failures: int = 0
+    """Since the turn last committed progress."""
+    created_at: datetime
+
+
+@record("entries", index("conversation_id"))
+class Entry:
+    """A prompt or a model's reply in a transcript. Tool results are kept with their calls."""
+
+    id: int = 0
+    conversation_id: str
+    input_id: int | None = None
+    agent: str
+    message: Redacted[dict[str, Any]]
+    hidden: bool = False
+    created_at: datetime
+
+
+@record("calls", index("conversation_id", "state"), index("conversation_id", "entry_id"))
+class Call:
+    """A tool call. Its result is a column, so it cannot have two."""
+
+    id: int = 0
+    conversation_id: str
+    input_id: int
+    entry_id: int | None = None
+    """The reply that made the call. One made by hand, or approved late, has none."""
+    by_hand: bool = False
+    agent: str
+    name: Redacted[str]
+    arguments: Redacted[str]
+    permission: PermissionClass | None = None
+    approved: bool = False
+    state: Literal["pending", "running", "waiting", "done"] = "pending"
+    result: Redacted[str] = ""
+    is_error: bool = False
+
+
+@record("waits", index("state", "root_id"))
+class Wait:
+    id: str
+    kind: WaitKind
+    conversation_id: str
+    root_id: str
+    call_id: int | None
+    """The call that it holds open, or did until another input came."""
+    actor: Actor
+    agent: str
+    budget_id: str
+    details: Redacted[dict[str, Any]] = field(default_factory=dict)
+    state: Literal["open", "ended", "cancelled"] = "open"
+    created_at: datetime
+
+
+@record("dues", unique("kind", "subject"), index("at"))
+class Due:
+    """Something that happens later."""
+
+    id: int = 0
+    kind: str
+    subject: str
+    at: datetime
+    channel: str = ""
+    """Lets a terminal fire only its own while no `botyard run` is there."""
+
+
+@record("budgets")
+class Budget:
+    """What is left for everything that follows from one message or firing."""
+
+    id: str
+    model_requests: int
+    handoffs: int
+    bot_messages: int
+    told_of: tuple[str, ...] = ()
+    """The allowances whose running out has been announced."""
+    outside_content: bool = False
+    """A page or other text that nobody in the yard wrote has entered one of its turns."""
+
+
+@record("posts", index("state", "channel", "room"), index("budget_id"), index("wait_id"))
+class Post:
+    """A row of the outbox."""
+
+    id: int = 0
+    key: str = field(default_factory=new_id)
+    bot: str
+    channel: str
+    room: str
+    """A room's id, or `@` and a person's id for their direct chat."""
+    thread: str
+    text: Redacted[str]
+    buttons: Redacted[tuple[Button, ...]] = ()
+    budget_id: str | None = None
+    wait_id: str | None = None
+    """The wait that a reply to this post answers."""
+    state: Literal["pending", "sent", "failed"] = "pending"
+    sent_ids: tuple[str, ...] = ()
+    """The platform's id for each part that has been sent."""
+    in_doubt: bool = False
+    """The next part may have been posted already."""
+    not_before: datetime | None = None
+    error: Redacted[str] = ""
+    created_at: datetime
+
+    @property
+    def address(self) -> Address:
+        return Address(self.bot, self.channel, self.room, self.thread)
+
+
+@record("receipts", unique("bot", "channel", "key"), index("created_at"))
+class Receipt:
+    """A platform's event that has been taken in."""
+
+    id: int = 0
+    bot: str
+    channel: str
+    key: str
+    created_at: datetime
+
+
+@record("checkpoints", unique("bot", "channel", "key"))
+class Checkpoint:
+    """Something that an adapter keeps between runs."""
+
+    id: int = 0
+    bot: str
+    channel: str
+    key: str
+    value: str
+
+
+@record("pairings", unique("bot", "principal"))
+class Pairing:
+    id: str
+    """The code."""
+    bot: str
+    principal: str
+    name: str
+    channel: str
+    room: str
+    thread: str
+    approved: bool = False
+    told_at: datetime
+
+
+@record("grants", unique("bot", "principal", "tool", "host"))
+class Grant:
+    """An approver's "Always"."""
+
+    id: str
+    bot: str
+    principal: str
+    tool: str
+    host: str
+    granted_by: str
+    created_at: datetime
+
+
+@record("spending", index("bot", "created_at"), index("conversation_id"))
+class Spend:
+    """One model request."""
+
+    id: int = 0
+    bot: str
+    conversation_id: str
+    principal: str
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    usd: float | None
+    created_at: datetime
+
+
+@record("events", index("created_at"))
+class Event:
+    """A hint that something changed. It carries no message's text."""
+
+    id: int = 0
+    kind: str
+    node: str
+    """The process that made the change."""
+    bot: str = ""
+    conversation_id: str | None = None
+    audience: str = ""
+    """Empty where only owners may see it."""
+    details: Redacted[dict[str, Any]] = field(default_factory=dict)
+    created_at: datetime

@@ -1,0 +1,56 @@
+"""What a tool is told, and how it fails."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from botyard.common.words import Role, Surface
+from botyard.definitions.agents import AgentSpec
+from botyard.definitions.bots import BotSpec
+
+
+class ToolError(Exception):
+    """Raise it in a tool to give the model a failure in your own words."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where an agent is working, and for whom. It decides which tools the agent has."""
+
+    bot: BotSpec
+    agent_id: str
+    surface: Surface
+    role: Role
+    kind: str = "chat"
+    """The kind of conversation: chat, session, child or firing."""
+
+    @property
+    def agent(self) -> AgentSpec:
+        return self.bot.roster[self.agent_id]
+
+    @property
+    def colleagues(self) -> list[str]:
+        return [agent_id for agent_id in self.bot.roster if agent_id != self.agent_id]
+
+    @property
+    def handoff_targets(self) -> list[str]:
+        listed = self.agent.handoffs
+        return [agent_id for agent_id in self.colleagues if listed is None or agent_id in listed]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolContext:
+    """Give a tool a parameter of this type to learn who is calling. The model does not see it."""
+
+    bot: str
+    agent: str
+    principal: str
+    role: Role
+    surface: Surface
+    conversation_id: str
+    call_id: str
+    """The same if the call is run again, so it can serve as an idempotency key."""
+    now: datetime
+    """In the local time zone."""
+    credentials: Mapping[str, str]
+    """From the binding's `credentials`."""

@@ -1,0 +1,118 @@
+"""A tool, and how one is made from a typed function."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, ParamSpec, TypedDict, TypeVar, Unpack, get_args, overload
+
+from botyard.common.names import suggest
+from botyard.common.threads import in_thread
+from botyard.common.words import PermissionClass
+from botyard.tools.context import Scope, ToolContext
+from botyard.tools.signature import Arguments, Signature
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class ToolOptions(TypedDict, total=False):
+    """What `@tool(...)` accepts. Each is described on `Tool`."""
+
+    name: str
+    description: str
+    permission: PermissionClass
+    timeout_s: float
+    aliases: tuple[str, ...]
+    actions: Mapping[str, PermissionClass]
+    actions_of: Callable[[Arguments], Iterable[str]]
+    host_of: Callable[[Arguments], str]
+    contained: bool
+    outside_content: bool
+    withheld: Callable[[Scope], str | None]
+    forwards: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Tool(Generic[P, R]):
+    function: Callable[P, R]
+    signature: Signature
+    name: str
+    description: str
+    toolset: str = ""
+    permission: PermissionClass = "write"
+    timeout_s: float = 60
+    aliases: tuple[str, ...] = ()
+    """Other names for fences and policies."""
+    actions: Mapping[str, PermissionClass] = field(default_factory=dict)
+    """For a tool that does several things, the class of each. It replaces `permission`."""
+    actions_of: Callable[[Arguments], Iterable[str]] = lambda arguments: [arguments["action"]]
+    """Which of `actions` a call takes."""
+    host_of: Callable[[Arguments], str] = lambda arguments: ""
+    """The host that a call reaches, to which an approver's "Always" is limited."""
+    contained: bool = False
+    """It changes only the bot's own things inside the yard."""
+    outside_content: bool = False
+    """Its result may hold text that nobody in the yard wrote."""
+    withheld: Callable[[Scope], str | None] = lambda scope: None
+    """Why it cannot be used in a scope, if so."""
+    forwards: bool = False
+    """It only names another call, which is then checked and run in its place."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.id):
+            raise ValueError(f"the tool id '{self.id}' must be at most 64 of A-Z a-z 0-9 _ -")
+        if not self.description:
+            raise ValueError(f"the tool '{self.name}' needs a docstring, which tells the model what it does")
+        for permission in (self.permission, *self.actions.values()):
+            if permission not in get_args(PermissionClass):
+                advice = suggest(permission, get_args(PermissionClass))
+                raise ValueError(f"the tool '{self.name}' has the unknown class '{permission}'. {advice}")
+
+    @property
+    def id(self) -> str:
+        return f"{self.toolset}__{self.name}" if self.toolset else self.name
+
+    @property
+    def summary(self) -> str:
+        return self.description.splitlines()[0].split(". ")[0].rstrip(".")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What fences and policies may call it, the most exact first."""
+        return (self.id, self.name, *self.aliases)
+
+    def classes(self, arguments: Arguments | None = None) -> dict[str, PermissionClass]:
+        """The class of each action in a call or, with no arguments given, in any call."""
+        if not self.actions:
+            return {"": self.permission}
+        taken = self.actions if arguments is None else self.actions_of(arguments)
+        return {action: self.actions.get(action, self.permission) for action in taken}
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.function(*args, **kwargs)
+
+    def apply(self, context: ToolContext, arguments: Arguments) -> R:
+        function: Callable[..., R] = self.function
+        return function(**self.signature.with_context(arguments, context))
+
+    async def run(self, context: ToolContext, arguments: Arguments) -> Any:
+        """Call it without holding up other chats: a plain function gets a thread."""
+        if inspect.iscoroutinefunction(self.function):
+            result = self.apply(context, arguments)
+        else:
+            result = await in_thread(lambda: self.apply(context, arguments))
+        return await result if inspect.isawaitable(result) else result
+
+
+@overload
+def tool(function: Callable[P, R], /, **options: Unpack[ToolOptions]) -> Tool[P, R]: ...
+@overload
+def tool(**options: Unpack[ToolOptions]) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
+def tool(function: Callable[P, R] | None = None, /, **options: Unpack[ToolOptions]) -> Any:
+    """Make a tool of a typed function with a docstring. Its class is `write` unless `permission` is given."""
+    if function is None:
+        return lambda function: tool(function, **options)
+    signature = Signature(function)
+    defaults: ToolOptions = {"name": function.__name__, "description": signature.description}
+    return Tool(function, signature, **(defaults | options))

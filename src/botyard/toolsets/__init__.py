@@ -1,0 +1,12 @@
+"""The built-in tools."""
+
+from botyard.tools import Catalog
+from botyard.toolsets import misc, system, work, workspace_ext
+
+_TOOLSETS = {
+    "system": system.toolset,
+    "misc": misc.toolset,
+    "work": work.toolset,
+    "workspace_ext": workspace_ext.toolset,
+}
+BUILT_IN: Catalog = {toolset_id: toolset.named(toolset_id) for toolset_id, toolset in _TOOLSETS.items()}

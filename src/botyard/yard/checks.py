@@ -1,0 +1,142 @@
+"""Names in bot files that only the higher layers know, and settings that have no effect."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+from botyard.common.errors import BotyardError
+from botyard.common.names import suggest
+from botyard.common.words import PermissionClass
+from botyard.definitions import RESERVED_TOOLSETS, BotFile, Definitions, Problem
+from botyard.definitions.agents import AgentSpec
+from botyard.definitions.tree import Location
+from botyard.models import model_problem
+from botyard.models.providers import misspelling
+from botyard.policy.toolbox import bound_tools, discoverable_tools, tools_in
+from botyard.runtime.commands import COMMANDS
+from botyard.store import database_file
+from botyard.tools import AnyTool, Catalog, UnknownTool, all_tools, find_tool
+
+
+def check_names(definitions: Definitions, catalog: Catalog) -> Iterator[Problem]:
+    broken = {name for bot in definitions.bots.values() for name in bot.written("catalog")} - catalog.keys()
+    for bot in definitions.bots.values():
+        yield from _BotCheck(definitions, catalog, broken, bot).problems()
+    yield from _shared_accounts(definitions)
+    if default := definitions.default:
+        try:
+            database_file(default.spec.yard.database, definitions.root)
+        except BotyardError as error:
+            yield default.problem(("yard", "database"), str(error))
+
+
+@dataclass(frozen=True)
+class _BotCheck:
+    definitions: Definitions
+    catalog: Catalog
+    broken: set[str]
+    """Toolsets that did not load. They have been reported, and their tools' names cannot be known."""
+    file: BotFile
+
+    def problems(self) -> Iterator[Problem]:
+        bot = self.file.spec
+        yield from self._agent((), bot)
+        for agent_id, agent in bot.agents.items():
+            yield from self._agent(("agents", agent_id), agent)
+        yield from self._policy_keys(("guests", "permissions"), bot.guests.permissions)
+        yield from self._policy_keys(("approvals", "tools"), bot.approvals.tools)
+        for index, name in enumerate(bot.guests.commands):
+            if name.lstrip("/") not in COMMANDS:
+                message = f"unknown command '{name}'. {suggest(name, COMMANDS)}"
+                yield self.file.problem(("guests", "commands", index), message)
+        if "guests" in bot.model_fields_set and not any("*" in each.allow for each in bot.channels.values()):
+            yield self._no_effect(("guests",), 'no channel admits guests with allow: ["*"]')
+        rules = {("approvals",): bot.approvals} | {
+            ("approvals", "tools", key): rule for key, rule in bot.approvals.tools.items()
+        }
+        for at, room in {(*at, "in"): rule.room for at, rule in rules.items()}.items():
+            if room and room.partition(":")[0] not in bot.channels:
+                yield self.file.problem(at, f"this bot has no {room.partition(':')[0]} channel to post in.")
+
+    def _agent(self, at: Location, agent: AgentSpec) -> Iterator[Problem]:
+        for index, model in enumerate(agent.model):
+            if mistake := misspelling(model):
+                yield self.file.problem((*at, "model", index), mistake)
+            elif lack := model_problem(model, self.definitions.env, self.definitions.root):
+                yield self.file.problem((*at, "model", index), lack, warning=True)
+        for index, binding in enumerate(agent.toolsets or ()):
+            here = (*at, "toolsets", index)
+            yield from self._toolset((*here, "id"), binding.id, "all")
+            for position, name in enumerate(binding.tools if tools_in(binding.id, self.catalog) else ()):
+                yield from self._tool((*here, "tools", position), name, tools_in(binding.id, self.catalog))
+        for index, toolset_id in enumerate(agent.discover):
+            yield from self._toolset((*at, "discover", index), toolset_id, "*", "all")
+        yield from self._policy_keys((*at, "permissions"), agent.permissions)
+        yield from self._fence(at, agent)
+
+    def _fence(self, at: Location, agent: AgentSpec) -> Iterator[Problem]:
+        bound = [each.tool for each in bound_tools(agent, self.catalog)]
+        usable = [*bound, *(each.tool for each in discoverable_tools(agent, self.catalog))]
+        for index, name in enumerate(agent.allowed_tools or ()):
+            here = (*at, "allowed_tools", index)
+            if agent.toolsets is not None and any(name in tool.names for tool in usable):
+                yield from self._tool(here, name, usable)
+            elif mistakes := list(self._tool(here, name, all_tools(self.catalog))):
+                yield from mistakes
+            elif agent.toolsets is not None and name != "task_complete" and not self.broken:
+                yield self._no_effect(here, f"none of the agent's toolsets has '{name}'")
+
+        forwards = any(tool.forwards for tool in bound)
+        if agent.discover and "discover" in agent.model_fields_set and not forwards:
+            yield self._no_effect(
+                (*at, "discover"), "the agent does not have call_tool. Bind the system toolset"
+            )
+
+    def _toolset(self, at: Location, toolset_id: str, *wildcards: str) -> Iterator[Problem]:
+        if toolset_id in (*self.catalog, *self.broken, *wildcards):
+            return
+        if toolset_id in RESERVED_TOOLSETS:
+            yield self.file.problem(
+                at, f"this release has no '{toolset_id}' toolset. {suggest('', self.catalog)}"
+            )
+        else:
+            yield self.file.problem(
+                at, f"unknown toolset '{toolset_id}'. {suggest(toolset_id, self.catalog)}"
+            )
+
+    def _tool(self, at: Location, name: str, tools: Iterable[AnyTool]) -> Iterator[Problem]:
+        try:
+            find_tool(name, tools)
+        except UnknownTool as error:
+            if not self.broken:
+                yield self.file.problem(at, str(error))
+
+    def _policy_keys(self, at: Location, keys: Iterable[str]) -> Iterator[Problem]:
+        tools = all_tools(self.catalog)
+        for key in keys:
+            name, _, action = key.partition(".")
+            if key in get_args(PermissionClass):
+                continue
+            yield from self._tool((*at, key), name, tools)
+            named = [tool for tool in tools if name in tool.names]
+            if action and len(named) == 1 and action not in named[0].actions:
+                yield self.file.problem(
+                    (*at, key), f"{name} has no action '{action}'. {suggest(action, named[0].actions)}"
+                )
+
+    def _no_effect(self, at: Location, why: str) -> Problem:
+        return self.file.problem(at, f"this has no effect, because {why}.", warning=True)
+
+
+def _shared_accounts(definitions: Definitions) -> Iterator[Problem]:
+    """Two bots on one account would each get some of its messages."""
+    seen: list[tuple[BotFile, str, object]] = []
+    for bot in definitions.bots.values():
+        for name, settings in bot.spec.channels.items():
+            if settings.why_off() is None:
+                for other, other_name, connection in seen:
+                    if (other_name, connection) == (name, settings.connection()):
+                        yield bot.problem(
+                            ("channels", name), f"{other.name} uses the same account. Each bot needs its own."
+                        )
+                seen.append((bot, name, settings.connection()))

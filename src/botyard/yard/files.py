@@ -1,0 +1,99 @@
+"""A yard's files, loaded and checked, and again whenever they change."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from botyard.channel import ChannelPlugin, ChannelSettings
+from botyard.common.errors import BotyardError
+from botyard.definitions import Definitions, Problem, fingerprint, load_definitions, watched_files
+from botyard.definitions.problems import in_order
+from botyard.tools import Catalog, Toolset, UnknownTool, all_tools, find_tool, load_python_toolset
+from botyard.toolsets import BUILT_IN
+from botyard.yard.checks import check_names
+
+
+@cache
+def channel_plugins() -> Mapping[str, ChannelPlugin]:
+    return {entry.name: entry.load() for entry in entry_points(group="botyard.channels")}
+
+
+def channel_settings() -> dict[str, type[ChannelSettings]]:
+    return {name: plugin.settings for name, plugin in channel_plugins().items()}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    definitions: Definitions
+    catalog: Catalog
+    problems: list[Problem]
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if not problem.warning]
+
+
+class Files:
+    def __init__(self, root: Path, environ: Mapping[str, str]) -> None:
+        self._root = root
+        self._environ = environ
+        self._seen: tuple[Hashable, Hashable] | None = None
+        self._python_files: dict[Path, Hashable] = {}
+        self._toolsets: dict[Hashable, Toolset] = {}
+
+    def changed(self) -> bool:
+        python_files = tuple(fingerprint([file]) for file in self._python_files)
+        return self._seen != (fingerprint(watched_files(self._root)), python_files)
+
+    def load(self) -> Loaded:
+        """Never raises for a mistake in a file."""
+        bot_files = fingerprint(
+            watched_files(self._root)
+        )  # Taken first, so that an edit meanwhile is noticed.
+        definitions = load_definitions(self._root, channel_settings(), self._environ)
+        self._python_files = {}
+        catalog = dict(BUILT_IN)
+        problems = [*definitions.problems, *self._add_python_toolsets(definitions, catalog)]
+        problems += _add_gathered_toolsets(definitions, catalog)
+        problems += check_names(definitions, catalog)
+        self._seen = bot_files, tuple(self._python_files.values())
+        return Loaded(definitions, catalog, in_order(problems))
+
+    def _add_python_toolsets(
+        self, definitions: Definitions, catalog: dict[str, Toolset]
+    ) -> Iterator[Problem]:
+        for bot in definitions.bots.values():
+            for toolset_id, entry in bot.spec.catalog.items():
+                if entry.python and toolset_id not in catalog:
+                    try:
+                        catalog[toolset_id] = self._python_toolset(entry.python).named(toolset_id)
+                    except (BotyardError, ValueError) as error:
+                        yield bot.problem(("catalog", toolset_id, "python"), str(error))
+
+    def _python_toolset(self, name: str) -> Toolset:
+        """A file is run again only if it has changed, so its state outlives an edit to a bot."""
+        file = (self._root / name).resolve()
+        version = self._python_files[file] = fingerprint([file])
+        if not file.is_file():
+            raise BotyardError(f"there is no file {name}. The path starts at the folder of bot.yaml.")
+        if version not in self._toolsets:
+            self._toolsets[version] = load_python_toolset(file)
+        if not list(self._toolsets[version]):
+            raise BotyardError(f"{name} has no tools. Put @tool on a function with a docstring.")
+        return self._toolsets[version]
+
+
+def _add_gathered_toolsets(definitions: Definitions, catalog: dict[str, Toolset]) -> Iterator[Problem]:
+    available = all_tools(catalog)
+    for bot in definitions.bots.values():
+        for toolset_id, entry in bot.spec.catalog.items():
+            if entry.tools is not None and toolset_id not in catalog:
+                gathered = []
+                for index, name in enumerate(entry.tools):
+                    try:
+                        gathered.append(find_tool(name, available))
+                    except UnknownTool as error:
+                        yield bot.problem(("catalog", toolset_id, "tools", index), str(error))
+                catalog[toolset_id] = Toolset(dict.fromkeys(gathered))

@@ -1,0 +1,216 @@
+import asyncio
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import Self
+
+from botyard.common.clock import Clock
+from botyard.common.errors import BotyardError
+from botyard.common.logs import get_logger
+from botyard.common.names import suggest
+from botyard.common.words import TERMINAL, Address, Role, Surface
+from botyard.definitions import DefinitionError, Problem
+from botyard.models import Models
+from botyard.models.contract import ModelError, ModelSource, Progress
+from botyard.runtime import inbox
+from botyard.runtime.courier import Courier
+from botyard.runtime.dispatcher import Dispatcher, Show
+from botyard.runtime.links import Links
+from botyard.runtime.locks import TurnLocks
+from botyard.runtime.scheduler import Scheduler
+from botyard.runtime.setup import Setup
+from botyard.runtime.terminal import CHAT_ROOM, Terminal
+from botyard.runtime.typing import TypingMarks
+from botyard.store import Store, Transaction, database_file
+from botyard.store.records import Conversation
+from botyard.tools import Scope
+from botyard.yard.files import Files, Loaded, channel_plugins
+
+RELOAD_POLL_S = 1
+
+log = get_logger(__name__)
+
+
+class Yard:
+    """One deployment: a folder with bot.yaml, and its database.
+
+    Making one loads and checks the files. `async with` opens the database.
+    """
+
+    store: Store
+
+    def __init__(
+        self,
+        root: str | Path = ".",
+        *,
+        environ: Mapping[str, str] | None = None,
+        clock: Clock | None = None,
+        models: ModelSource | None = None,
+    ) -> None:
+        self.root = Path(root).resolve()
+        self.clock = clock or Clock()
+        self.warnings: list[Problem] = []
+        self._files = Files(self.root, os.environ if environ is None else environ)
+        loaded = self._files.load()
+        if loaded.errors:
+            raise DefinitionError(loaded.problems)
+        self._env = dict(loaded.definitions.env)
+        self._models = models or Models(self._env, self.clock, self.root)
+        self._setup = self._adopt(loaded)
+        self._database = database_file(self._setup.default.yard.database, self.root)
+        self._locks = TurnLocks(self._database)
+        self._scheduler: Scheduler | None = None
+        self._links: Links | None = None
+
+    async def __aenter__(self) -> Self:
+        self.store = Store(self._database, self.clock)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._models.close()
+        await self.store.close()
+
+    def setup(self) -> Setup:
+        """The files as they are now or, while one is broken, as they last were good."""
+        if self._files.changed():
+            loaded = self._files.load()
+            if loaded.errors:
+                log.error("Keeping the last good version, because:\n%s", DefinitionError(loaded.errors))
+            else:
+                self._reload(loaded)
+        return self._setup
+
+    def scope(
+        self, bot: str | None = None, agent: str | None = None, surface: Surface = Surface.CHAT
+    ) -> Scope:
+        """An agent as the operator would meet it."""
+        spec = self.setup().bot(bot)
+        if agent is not None and agent not in spec.roster:
+            raise BotyardError(f"{spec.id} has no agent '{agent}'. {suggest(agent, spec.roster)}")
+        return Scope(spec, agent or spec.id, surface, Role.OWNER, kind=surface.value)
+
+    async def run(self, until: Callable[[], Awaitable[object]] | None = None) -> None:
+        """Serve every bot until cancelled, or until `until` returns."""
+        async with self.serving():
+            await (until or asyncio.Event().wait)()
+
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        """Serve every bot meanwhile. On leaving, running turns finish and their replies are sent."""
+        links = self._links = Links(self.store, self.clock, self.setup, channel_plugins())
+        courier = Courier(self.store, self.clock, links.connected)
+        show = TypingMarks(links.connected).shown
+        async with (
+            self._locks.as_server(),
+            links.running(),
+            courier.running(),
+            self._working(show, links=links),
+        ):
+            yield
+
+    def attending(
+        self, terminal: Terminal, progress: Progress | None = None
+    ) -> AbstractAsyncContextManager[None]:
+        """Meanwhile, run the terminal's turns in this process, unless a `botyard run` is there to."""
+
+        @contextmanager
+        def show(conversation: Conversation) -> Iterator[Progress]:
+            watched = conversation.address == terminal.address and conversation.parent_id is None
+            yield progress if progress and watched else Progress()
+
+        return self._locks.standing_in(lambda: self._working(show, channel=TERMINAL))
+
+    def terminal(self, bot: str | None = None, room: str = CHAT_ROOM) -> Terminal:
+        return Terminal(self.store, self.setup, Address(self.setup().bot(bot).id, TERMINAL, room))
+
+    async def ask(self, text: str, bot: str | None = None) -> str:
+        """Say something in the operator's chat with a bot, and return what it answers."""
+        terminal = self.terminal(bot)
+        async with self.attending(terminal):
+            return "\n\n".join(post.text for post in (await terminal.ask(text)).posts)
+
+    async def start_session(self, agent: str, prompt: str, bot: str | None = None) -> Conversation:
+        """The agent is looked for in `bot`, or else in the default bot and then among the bots."""
+        if bot is None and agent not in self.setup().default.roster and agent in self.setup().bots:
+            bot = agent
+        scope = self.scope(bot, agent, Surface.SESSION)
+        return await self.store.write(lambda tx: inbox.start_session(tx, scope.bot, agent, prompt))
+
+    async def tick(self) -> None:
+        """Fire what is due by the yard's clock. Only a test that moves the clock needs to call this."""
+        if self._scheduler:
+            await self._scheduler.tick(self.clock.now())
+
+    async def warm_up(self, scope: Scope, progress: Progress) -> str | None:
+        """Get an agent's model ready, and return whatever the operator should know about it."""
+        model = self.setup().model(scope)
+        try:
+            await model.warm_up(progress)
+        except ModelError as error:
+            return error.detail or str(error)
+        return model.notice
+
+    @property
+    def is_served(self) -> bool:
+        return self._locks.is_served()
+
+    @property
+    def http_url(self) -> str | None:
+        """Where the shared listener is, once a webhook has opened it."""
+        return self._links.listener.url if self._links else None
+
+    @asynccontextmanager
+    async def _working(
+        self, show: Show, *, channel: str | None = None, links: Links | None = None
+    ) -> AsyncIterator[None]:
+        dispatcher = Dispatcher(self.store, self.clock, self.setup, show, channel)
+        self._scheduler = Scheduler(self.store, self.clock, self.setup, channel)
+
+        async def follow_files(applied: Setup) -> None:
+            while True:
+                await asyncio.sleep(RELOAD_POLL_S)
+                if (latest := self.setup()) is not applied:
+                    try:
+                        await self._apply(latest, links)
+                        await dispatcher.look_for_work()
+                    except BotyardError as error:
+                        log.error("%s", error)
+                    applied = latest
+
+        setup = self.setup()
+        await self._apply(setup, links)
+        async with dispatcher.running(), self._scheduler.running():
+            following = asyncio.create_task(follow_files(setup))
+            try:
+                yield
+            finally:
+                following.cancel()
+
+    async def _apply(self, setup: Setup, links: Links | None) -> None:
+        """Bring the database and the channels into line with the files."""
+        await self.store.write(lambda tx: _carry_over_renamed(tx, setup))
+        if links:
+            await links.match_setup()
+
+    def _reload(self, loaded: Loaded) -> None:
+        before, told = self._setup.default.yard, self.warnings
+        self._setup = self._adopt(loaded)
+        log.info("Reloaded the yard's files")
+        for warning in set(self.warnings) - set(told):
+            log.warning("%s", warning)
+        after = self._setup.default.yard
+        if (before.database, before.http) != (after.database, after.http):
+            log.warning("A change to yard.database or yard.http takes effect at the next start")
+
+    def _adopt(self, loaded: Loaded) -> Setup:
+        self.warnings = loaded.problems
+        self._env.update(dict.fromkeys(self._env, "") | loaded.definitions.env)
+        bots = {bot_id: file.spec for bot_id, file in loaded.definitions.bots.items()}
+        return Setup(bots, loaded.catalog, self._models)
+
+
+def _carry_over_renamed(tx: Transaction, setup: Setup) -> None:
+    for bot in setup.bots.values():
+        if bot.renamed_from:
+            tx.rename_bot(bot.renamed_from, bot.id)

@@ -1,0 +1,31 @@
+import os
+from contextlib import AsyncExitStack
+
+import pytest
+from hypothesis import settings
+
+from harness import Harness
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+_REACHES_OUT = ("_PROXY", "_API_KEY", "_BASE_URL", "_BOT_TOKEN", "_APP_TOKEN", "OLLAMA_HOST", "BOTYARD_DIR")
+
+
+@pytest.fixture(autouse=True)
+def no_real_services(monkeypatch):
+    """Keep the developer's keys and proxies from the SDKs and from the processes that tests start."""
+    for name in list(os.environ):
+        if name.upper().endswith(_REACHES_OUT):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+async def serve(tmp_path):
+    """Serve a yard made of the given bot.yaml and other files, on the in-memory channel."""
+    async with AsyncExitStack() as stack:
+
+        async def start(bot_yaml="", files=None):
+            return await stack.enter_async_context(Harness(tmp_path, bot_yaml, files or {}))
+
+        yield start
