@@ -19,7 +19,11 @@ async def test_an_input_is_stamped_outside_the_cached_prefix(serve):
     first, second = bot.model.requests
     assert first.prompt == "[Mia (mem:mia), Tue 2030-01-08 01:00 Pacific/Auckland]\none"
     assert second.prompt == "[Mia (mem:mia), Tue 2030-01-08 02:00 Pacific/Auckland]\ntwo"
-    assert (second.instructions, second.tools, second.history[0]) == (first.instructions, first.tools, first.last)
+    assert (second.instructions, second.tools, second.history[0]) == (
+        first.instructions,
+        first.tools,
+        first.last,
+    )
 
 
 async def test_an_event_with_a_known_key_is_dropped_also_after_a_restart(serve):
@@ -59,7 +63,10 @@ async def test_a_handoff_is_taken_at_once_and_lasts(serve):
     async def hand_off(seen):
         await release.wait()
         bot.model.script = lambda seen: "billing here"
-        return [Call("system__switch_to_agent", agent_id="billing", prompt="Wants a refund"), Call("misc__uuid_v4")]
+        return [
+            Call("system__switch_to_agent", agent_id="billing", prompt="Wants a refund"),
+            Call("misc__uuid_v4"),
+        ]
 
     bot.model.script = hand_off
     await bot.send("refund please")
@@ -122,7 +129,12 @@ async def test_tokens_are_recorded(serve):
     bot = await serve()
     await bot.say("hello")
     (spend,) = await bot.read(lambda tx: tx.spending.find())
-    assert (spend.bot, spend.principal, spend.input_tokens, spend.output_tokens) == ("desk", "mem:mia", 100, 10)
+    assert (spend.bot, spend.principal, spend.input_tokens, spend.output_tokens) == (
+        "desk",
+        "mem:mia",
+        100,
+        10,
+    )
 
 
 async def test_when_the_model_fails_the_person_gets_one_line_and_the_chat_goes_on(serve):
@@ -134,7 +146,9 @@ async def test_when_the_model_fails_the_person_gets_one_line_and_the_chat_goes_o
 
 async def test_odd_replies_are_not_passed_over_in_silence(serve):
     bot = await serve()
-    bot.model.queue("", CutShort("Half of"), "NO_REPLY", "No", ["Let me see.", Call("misc__uuid_v4")], "Done.")
+    bot.model.queue(
+        "", CutShort("Half of"), "NO_REPLY", "No", ["Let me see.", Call("misc__uuid_v4")], "Done."
+    )
     assert await bot.say("1") == ["The model gave no answer. Please try again."]
     assert "cut off" in (await bot.say("2"))[0]
     assert await bot.say("3") == []
@@ -222,5 +236,7 @@ async def test_events_carry_no_text(serve):
     bot.model.queue(Call("misc__inform_user", message="private words"), "private words")
     await bot.say("private words")
     events = await bot.read(lambda tx: tx.events.find())
-    assert {"input.added", "call.started", "call.finished", "post.added", "turn.ended"} <= {e.kind for e in events}
+    assert {"input.added", "call.started", "call.finished", "post.added", "turn.ended"} <= {
+        e.kind for e in events
+    }
     assert "private words" not in repr(events)

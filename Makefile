@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: chat run test lint pins
+
+chat: .venv/.installed
+	@$(BIN)/botyard chat
+
+run: .venv/.installed
+	@$(BIN)/botyard run
+
+test: lint
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# Rewrites constraints.txt with the newest versions that pyproject.toml allows.
+pins:
+	$(PYTHON) -m venv --clear .venv/pins
+	.venv/pins/bin/python -m pip install --quiet -e ".[all,dev]"
+	.venv/pins/bin/python -m pip freeze --exclude-editable > constraints.txt
+	rm -r .venv/pins
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Botyard needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv --clear .venv || { rm -rf .venv; exit 1; }
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Botyard into .venv. The first time takes a minute or two."
+	@$(INSTALL) -e ".[all]"
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e ".[all,dev]"
+	@touch $@ .venv/.installed

@@ -1,0 +1,76 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from botyard import BotyardError
+from botyard.store import Store
+from botyard.store.columns import metadata
+from botyard.store.database import open_database
+from botyard.store.records import Checkpoint
+from botyard.testing.clock import ManualClock
+from botyard.testing.server import until
+
+
+@pytest.fixture
+async def store(tmp_path):
+    opened = Store(tmp_path / "yard.db", ManualClock())
+    yield opened
+    await opened.close()
+
+
+def save(key, *, then_fail=False):
+    def change(tx):
+        tx.checkpoints.add(Checkpoint(bot="b", channel="c", key=key, value=""))
+        tx.emit(key)
+        if then_fail:
+            raise ValueError(key)
+
+    return change
+
+
+def test_the_migrations_add_up_to_the_records(tmp_path):
+    engine = open_database(tmp_path / "yard.db")
+    with engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+    engine.dispose()
+
+
+def test_a_database_from_a_newer_release_is_refused(tmp_path):
+    open_database(tmp_path / "yard.db").dispose()
+    with closing(sqlite3.connect(tmp_path / "yard.db", isolation_level=None)) as raw:
+        raw.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(BotyardError, match="written by a newer Botyard"):
+        open_database(tmp_path / "yard.db")
+
+
+def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
+    (tmp_path / "yard.db").write_text("notes " * 100)
+    with pytest.raises(BotyardError, match=r"yard\.db: file is not a database"):
+        open_database(tmp_path / "yard.db")
+    assert (tmp_path / "yard.db").read_text() == "notes " * 100
+
+
+async def test_a_failed_write_leaves_nothing_and_spares_those_committed_with_it(store):
+    heard = []
+    with store.subscribed(lambda event: heard.append(event.kind)):
+        changes = [save(str(number), then_fail=number % 2 == 1) for number in range(20)]
+        await asyncio.gather(*map(store.write, changes), return_exceptions=True)
+    even = [str(number) for number in range(0, 20, 2)]
+    assert [row.key for row in await store.read(lambda tx: tx.checkpoints.find())] == even
+    assert heard == even
+
+
+async def test_another_connections_events_are_heard_once(store, tmp_path):
+    other, heard = Store(tmp_path / "yard.db", ManualClock()), []
+    with store.subscribed(lambda event: heard.append(event.kind)):
+        await store.write(save("mine"))
+        await other.write(save("theirs"))
+        await until(lambda: "theirs" in heard)
+    await other.close()
+    assert heard == ["mine", "theirs"]
