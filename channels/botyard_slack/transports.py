@@ -32,7 +32,7 @@ def bolt_app(api: Api, signing_secret: str, take: Callable[[Json], Awaitable[Non
     # This hook comes after the signature check and before Bolt's authorization step,
     # which calls auth.test on the first event and, if that fails, acknowledges and drops the event.
     return AsyncApp(
-        name="botyard",
+        name="botyard_slack.app",  # Bolt gives the logger of this name the level of `logger`.
         client=api.client,
         signing_secret=signing_secret,
         before_authorize=commit,
