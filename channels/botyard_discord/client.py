@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import discord
 from discord.gateway import DiscordWebSocket
@@ -94,6 +94,11 @@ class Client(discord.Client):
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
         if not initial:
             await self._host.clock.sleep(SECONDS_BETWEEN_IDENTIFIES)
+
+    def dispatch(self, event: str, /, *args: Any, **kwargs: Any) -> None:
+        # Closed just after connecting, the SDK still announces `ready`, and fails for want of its loop.
+        if not self.is_closed():
+            super().dispatch(event, *args, **kwargs)
 
     async def close(self) -> None:
         try:
