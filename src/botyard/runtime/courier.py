@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
+from weakref import WeakValueDictionary
 
 from botyard.channel import (
     Channel,
@@ -44,6 +45,7 @@ class Courier:
         self._connected = connected
         self._lanes = Lanes(self._deliver_all, clock)
         self._recent: dict[Address, deque[datetime]] = {}
+        self._in_hand = WeakValueDictionary[int, asyncio.Lock]()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -73,13 +75,17 @@ class Courier:
                 await self._clock.sleep((post.not_before - self._clock.now()).total_seconds())
                 await self._update(post, not_before=None)
                 continue
-            try:
-                await self._deliver(post, channel)
-            except Exception as error:
-                failures += 1
-                await self._handle(post, error, failures)
-            else:
-                failures = 0
+            # When a room moves, the lanes of its old and its new address can both have read the post.
+            async with self._in_hand.setdefault(post.id, asyncio.Lock()):
+                if post != await self._next_post(address):
+                    continue
+                try:
+                    await self._deliver(post, channel)
+                except Exception as error:
+                    failures += 1
+                    await self._handle(post, error, failures)
+                else:
+                    failures = 0
 
     async def _next_post(self, address: Address) -> Post | None:
         return await self._store.read(lambda tx: tx.posts.first(state="pending", **vars(address)))
