@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pytest
 from aiohttp import web
-from pydantic import ValidationError
 from ruamel.yaml import YAML
 
 from botyard.channel import (
@@ -105,11 +104,11 @@ def test_the_plugin_loads_without_the_sdk():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_an_empty_token_is_off_and_a_lone_one_is_a_mistake():
+def test_an_empty_or_lone_token_leaves_the_channel_off_and_says_why():
     assert SlackSettings(bot_token="", app_token="").why_off() == "its bot_token is empty"
     assert SlackSettings(bot_token="x", signing_secret="y").why_off() is None
-    with pytest.raises(ValidationError, match="Set app_token for Socket Mode, or signing_secret"):
-        SlackSettings(bot_token="x", app_token="")
+    lone = SlackSettings(bot_token="x", app_token="")
+    assert lone.why_off() == "it needs an app_token for Socket Mode, or a signing_secret for HTTP"
 
 
 def test_the_guide_asks_for_every_scope_that_the_fake_checks():
