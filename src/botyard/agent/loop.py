@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Protocol, TypeVar
 
 from botyard.models.contract import Model, ModelError, Progress, Request, Response
@@ -20,7 +19,7 @@ class Turn(Protocol[CallT]):
 
     async def give_up(self, error: ModelError) -> None: ...
 
-    def only_reads(self, call: CallT) -> bool: ...
+    async def only_reads(self, call: CallT) -> bool: ...
 
     async def run(self, call: CallT) -> None: ...
 
@@ -35,7 +34,14 @@ async def run_turn(turn: Turn[CallT], model: Model, progress: Progress) -> None:
             else:
                 await turn.record(response)
         else:
-            # Reads run side by side. Anything else runs alone, in the order that the model gave.
             async with asyncio.TaskGroup() as together:
-                for call in list(takewhile(turn.only_reads, step)) or step[:1]:
+                for call in await _next_batch(turn, step):
                     together.create_task(turn.run(call))
+
+
+async def _next_batch(turn: Turn[CallT], calls: Sequence[CallT]) -> Sequence[CallT]:
+    """Reads run side by side. Anything else runs alone, in the order that the model gave."""
+    reads = 0
+    while len(calls) > 1 and reads < len(calls) and await turn.only_reads(calls[reads]):
+        reads += 1
+    return calls[: reads or 1]

@@ -13,7 +13,9 @@ LONGEST = timedelta(days=3_650)
 def parse_duration(text: str) -> timedelta:
     spelled = text.strip().lower()
     if not 0 < len(spelled) <= 40 or _TERM.sub("", spelled):
-        raise ValueError(f"'{text[:40]}' is not a duration. Write a number and a unit, like 90s, 10m, 2h or 1d.")
+        raise ValueError(
+            f"'{text[:40]}' is not a duration. Write a number and a unit, like 90s, 10m, 2h or 1d."
+        )
     seconds = sum(float(count) * _SECONDS[unit[0]] for count, unit in _TERM.findall(spelled))
     if seconds > LONGEST.total_seconds():
         raise ValueError(f"'{text}' is too long. The longest duration is {LONGEST.days}d.")

@@ -1,12 +1,13 @@
 """What a bot file may say about an agent."""
 
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from botyard.common.words import Posture, Verdict
 from botyard.definitions.fields import Duration, Id, Many, Secret, Spec, short_for
+from botyard.definitions.grants import Host, Search, SiteSecret
 
 
 class Price(Spec):
@@ -40,6 +41,14 @@ class Binding(Spec):
     """Bind only these. Empty means every tool."""
     credentials: dict[str, Secret] = {}
     """Secrets that this toolset's tools are handed."""
+    hosts: Many[Host] | None = None
+    """For `web` and the browser: the only hosts to reach. A private one works only if named exactly."""
+    search: Annotated[Search, short_for("provider")] = Search()
+    """For `web`: who answers `web_search`."""
+    secrets: dict[Id, SiteSecret] = {}
+    """For the browser: passwords that it can type by name, without the model seeing them."""
+    workspace: Literal["conversation", "bot"] = "conversation"
+    """For `files`: a folder for each conversation, or one that lasts across the bot's runs."""
 
 
 class Limits(Spec):
@@ -51,6 +60,12 @@ class Limits(Spec):
     """Messages to other bots that may follow from one message."""
     session_model_requests: PositiveInt = 500
     """Model requests in one session."""
+    schedules: NonNegativeInt = 100
+    """Schedules that the bot may hold, besides those in its file."""
+    min_interval: Duration = timedelta(minutes=1)
+    """The least time between two firings of a schedule."""
+    wakes: NonNegativeInt = 20
+    """The longest chain of scheduled runs in which each sets the next."""
     usd_per_day: NonNegativeFloat | None = None
     """Model requests stop once the bot has spent this much since its local midnight."""
     model_retry: Duration = timedelta(minutes=1)

@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 from tzlocal import get_localzone
 
 from botyard.common.words import Verdict
 from botyard.definitions.agents import AgentSpec
 from botyard.definitions.channels import ChannelSettings
 from botyard.definitions.fields import Duration, Id, Many, Principal, Room, Spec, Zone
+from botyard.definitions.grants import Money
 
 
 class ApprovalRule(Spec):
@@ -35,6 +36,10 @@ class Guests(Spec):
     """What guests may do besides reading, by class, tool or `tool.action`."""
     commands: Many[str] = []
     """Commands that guests may use besides the basic ones, such as `tool` and `agent`."""
+    schedules: NonNegativeInt = 3
+    """Schedules that each guest may hold."""
+    min_interval: Duration = timedelta(hours=1)
+    """The least time between two firings of a guest's schedule."""
 
 
 class CatalogEntry(Spec):
@@ -60,6 +65,8 @@ class YardSpec(Spec):
     """A relative path starts at the yard's folder."""
     http: Http = Http()
     """The listener that webhooks share."""
+    money: Money = Money()
+    """What counts as a payment, which every posture asks about."""
     drain: Duration = timedelta(seconds=20)
     """How long running turns get to finish after SIGTERM."""
 

@@ -41,16 +41,33 @@ def verdicts(tool: AnyTool, scope: Scope, arguments: Arguments | None = None) ->
     return [_verdict(tool, scope, *action) for action in tool.classes(arguments).items()]
 
 
+def payment_verdict(scope: Scope) -> Verdict:
+    """For a call that is a payment by its host. Allowing the tool does not allow that."""
+    permissions = {**scope.agent.permissions, **scope.run_permissions}
+    return _for_role(
+        permissions.get("pay") or _POSTURES[scope.agent.posture]["pay"],
+        scope,
+        scope.bot.guests.permissions.get("pay"),
+    )
+
+
 def _verdict(tool: AnyTool, scope: Scope, action: str, permission: PermissionClass) -> Verdict:
     if tool.id == TASK_COMPLETE:
         return "allow"  # A task that could not be finished would hold its parent for ever.
+
+    def listed_in(permissions: Mapping[str, Verdict]) -> Verdict | None:
+        return most_specific(permissions, tool, action, permission)
+
     agent = scope.agent
     contained = tool.contained and permission != "pay" and agent.posture in _ALLOW_CONTAINED
     by_posture: Verdict = "allow" if contained else _POSTURES[agent.posture][permission]
-    verdict = most_specific(agent.permissions, tool, action, permission) or by_posture
-    if scope.role is not Role.GUEST:
-        return verdict
-    if granted := most_specific(scope.bot.guests.permissions, tool, action, permission):
-        return strictest([verdict, granted])
-    # A guest must not be able to fill the approvers' chats with requests.
-    return "allow" if permission == "read" and verdict == "allow" else "deny"
+    verdict = listed_in(scope.run_permissions) or listed_in(agent.permissions) or by_posture
+    # Denied and not asked, so that guests cannot fill the approvers' chats with requests.
+    open_to_guests = verdict == "allow" and tool.guests.get(action, permission == "read")
+    return _for_role(
+        verdict, scope, listed_in(scope.bot.guests.permissions) or ("allow" if open_to_guests else None)
+    )
+
+
+def _for_role(verdict: Verdict, scope: Scope, for_guests: Verdict | None) -> Verdict:
+    return strictest([verdict, for_guests or "deny"]) if scope.role is Role.GUEST else verdict

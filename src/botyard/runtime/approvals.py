@@ -3,57 +3,58 @@
 import json
 from typing import Literal, TypeAlias
 
-from pydantic_core import to_jsonable_python
-
 from botyard.common.errors import BotyardError
 from botyard.common.words import LOCAL, Actor, Address, Button
 from botyard.definitions.bots import ApprovalRule, BotSpec
 from botyard.policy.approvers import approval_rule, approvers
-from botyard.policy.verdicts import gravest
 from botyard.runtime import waits
 from botyard.runtime.outbox import direct_address, post, room_address, verbatim
+from botyard.runtime.planning import Plan
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import PARKED, Outcome, Step
 from botyard.store import Transaction
 from botyard.store.records import Call, Grant, Wait, new_id
-from botyard.tools import AnyTool, Arguments
 
 Decision: TypeAlias = Literal["approve", "always", "deny"]
 
 
-def always_approved(step: Step, tool: AnyTool, arguments: Arguments) -> bool:
-    requester = step.input.actor.principal
-    grant = step.tx.grants.first(
-        bot=step.conversation.bot, principal=requester, tool=tool.id, host=tool.host_of(arguments)
-    )
-    return grant is not None and "pay" not in tool.classes(arguments).values()
+CONFIRMATION = "confirmation"
+"""The hurdle that the requester clears, where the approvers clear any other."""
 
 
-def request(step: Step, call: Call, tool: AnyTool, arguments: Arguments) -> Outcome:
-    bot, actor = step.setup.bots[step.conversation.bot], step.input.actor
-    classes = tool.classes(arguments)
-    rule = approval_rule(bot, tool, classes)
-    shown = json.dumps(to_jsonable_python(arguments), indent=2, ensure_ascii=False)
-    host = tool.host_of(arguments)
-    wait = step.open_wait(
-        "approval",
-        call,
-        rule.expire_after,
-        bot=bot.id,
-        tool=tool.id,
-        classes=classes,
-        host=host,
-        arguments=shown,
-    )
+def next_hurdle(step: Step, call: Call, plan: Plan) -> str | None:
+    """What somebody must still say yes to before the call runs."""
+    hurdles = []
+    if plan.tool.lasting(plan.arguments) and step.tx.budgets.get(step.input.budget_id).outside_content:
+        hurdles.append(CONFIRMATION)
+    if plan.verdict == "ask" and not _always_approved(step, plan):
+        # With the host in it, an approval does not carry over to a page that has moved meanwhile.
+        hurdles.append(f"approval {plan.tool.id} {plan.host}")
+    return next((hurdle for hurdle in hurdles if hurdle not in call.cleared), None)
 
-    decisions = ["approve", "deny"] if gravest(classes.values()) == "pay" else ["approve", "always", "deny"]
+
+def _always_approved(step: Step, plan: Plan) -> bool:
+    covers = {"principal": step.input.actor.principal, "tool": plan.tool.id, "host": plan.host}
+    return plan.permission != "pay" and step.tx.grants.first(bot=step.conversation.bot, **covers) is not None
+
+
+def request(step: Step, call: Call, plan: Plan, hurdle: str) -> Outcome:
+    bot, actor, tool = step.setup.bots[step.conversation.bot], step.input.actor, plan.tool
+    rule = approval_rule(bot, tool, plan.classes)
+    shown = json.dumps(json.loads(plan.arguments_json), indent=2, ensure_ascii=False)
+    details = {"bot": bot.id, "tool": tool.id, "classes": plan.classes, "host": plan.host, "arguments": shown}
+    wait = step.open_wait("approval", call, rule.expire_after, hurdle=hurdle, **details)
+
+    decisions = ["approve", "always", "deny"] if _can_be_always(wait) else ["approve", "deny"]
     buttons = [Button(decision.title(), f"{wait.id}:{decision}") for decision in decisions]
-    text = (
-        f"Approval needed. `{_plain(actor.name)}` ({actor.principal}) wants {call.agent} to run `{tool.id}`"
-        f"{_on(host)}:\n{verbatim(shown, 'json')}\n"
-        f"`/approve {wait.id}` or `/deny {wait.id}`"
-    )
-    places = _where_to_ask(step, bot, rule)
+    if hurdle == CONFIRMATION:
+        opening = f"Please confirm that you want this, since I have just read outside content: `{tool.id}`"
+        places = [step.conversation.address]
+    else:
+        requester = f"`{_plain(actor.name)}` ({actor.principal})"
+        opening = f"Approval needed. {requester} asks {call.agent} to run `{tool.id}`"
+        places = _where_to_ask(step, bot, rule)
+    text = f"{opening}{_on(plan.host)}\n{verbatim(shown, 'json')}\n`/approve {wait.id}` or `/deny {wait.id}`"
     for address in places:
         post(step.tx, address, text, step.input.budget_id, buttons=buttons, wait_id=wait.id)
     if step.conversation.address not in places and not actor.principal.startswith("bot:"):
@@ -62,8 +63,14 @@ def request(step: Step, call: Call, tool: AnyTool, arguments: Arguments) -> Outc
     return PARKED
 
 
+def _can_be_always(wait: Wait) -> bool:
+    return wait.details["hurdle"] != CONFIRMATION and "pay" not in wait.details["classes"].values()
+
+
 def may_decide(setup: Setup, wait: Wait, principal: str) -> bool:
     """By the files as they are now, so that removing an approver takes effect at once."""
+    if wait.details["hurdle"] == CONFIRMATION:
+        return principal == wait.actor.principal
     bot = setup.bots.get(wait.details["bot"])
     tool = setup.tool(wait.details["tool"])
     if bot is None or tool is None:
@@ -82,8 +89,8 @@ def decide(tx: Transaction, setup: Setup, wait: Wait, approver: Actor, decision:
     if decision == "deny":
         waits.end(tx, wait, f"Denied by {approver.principal}. The call did not run.", is_error=True)
         return f"Denied `{details['tool']}`."
-    if decision == "always" and "pay" in details["classes"].values():
-        raise BotyardError("A payment can be approved only one at a time.")
+    if decision == "always" and not _can_be_always(wait):
+        raise BotyardError("A call like this can be approved only one at a time.")
     waits.end(tx, wait, "Approved.")
     if decision == "approve":
         return f"Approved `{details['tool']}`."

@@ -88,7 +88,7 @@ def _resume_call(step: Step, wait_id: str) -> None:
         step.close_open_calls()
         call = tx.calls.add(replace(call, id=0, entry_id=None, input_id=step.input.id, result=""))
     if wait.kind == "approval" and not step.input.is_error:
-        tx.calls.update(call, state="pending", approved=True)
+        tx.calls.update(call, state="pending", cleared=(*call.cleared, wait.details["hurdle"]))
     else:
         step.settle(call, Outcome(step.input.text, step.input.is_error))
 

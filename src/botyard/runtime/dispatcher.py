@@ -6,15 +6,14 @@ from contextlib import AbstractContextManager, asynccontextmanager
 from typing import TypeAlias
 
 from botyard.agent.loop import run_turn
-from botyard.common.clock import Clock
 from botyard.common.logs import get_logger
 from botyard.models.contract import Progress
 from botyard.runtime.claiming import claim, count_failure
+from botyard.runtime.facilities import Facilities
 from botyard.runtime.inbox import resume_paused
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.setup import Setup
 from botyard.runtime.turn import Superseded, Turn
-from botyard.store import Store
 from botyard.store.records import Conversation, Event
 
 Show: TypeAlias = Callable[[Conversation], AbstractContextManager[Progress]]
@@ -25,19 +24,18 @@ log = get_logger(__name__)
 class Dispatcher:
     def __init__(
         self,
-        store: Store,
-        clock: Clock,
+        facilities: Facilities,
         setup: Callable[[], Setup],
         show: Show,
         channel: str | None = None,
     ) -> None:
         """`show` lets people see that a turn is under way. With a `channel`, only its turns are run."""
-        self._store = store
-        self._clock = clock
+        self._facilities = facilities
+        self._store = facilities.store
         self._setup = setup
         self._show = show
         self._channel = channel
-        self._lanes = Lanes(self._take_turns, clock)
+        self._lanes = Lanes(self._take_turns, facilities.clock)
         self._running: dict[str, tuple[Turn, asyncio.Task[None]]] = {}
         self._draining = False
 
@@ -82,7 +80,7 @@ class Dispatcher:
         claimed = await self._store.write(lambda tx: claim(tx, setup, conversation_id))
         if claimed is None:
             return False
-        turn = Turn(self._store, self._clock, setup, *claimed)
+        turn = Turn(self._facilities, setup, *claimed)
         # A task of its own, so that /stop can cancel the turn and leave the lane running.
         task = asyncio.create_task(self._run(turn))
         self._running[conversation_id] = turn, task

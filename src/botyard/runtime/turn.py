@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from typing import TypeVar
 
 from botyard.agent.prompt import instructions
-from botyard.common.clock import Clock
 from botyard.common.logs import get_logger
 from botyard.common.secrets import redact
 from botyard.common.words import LOCAL, Origin
@@ -13,9 +12,10 @@ from botyard.models.contract import ModelError, Request, Response, ToolSchema
 from botyard.policy.toolbox import Toolbox, toolbox_for
 from botyard.runtime import calls, transcript
 from botyard.runtime.budgets import over_daily_limit, used_up
+from botyard.runtime.facilities import Facilities
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step, close_calls
-from botyard.store import Store, Transaction
+from botyard.store import Transaction
 from botyard.store.records import Call, Conversation, Input, Spend
 from botyard.tools import Scope
 
@@ -29,8 +29,7 @@ class Superseded(Exception):
 
 @dataclass
 class Turn:
-    store: Store
-    clock: Clock
+    facilities: Facilities
     setup: Setup
     conversation: Conversation
     input: Input
@@ -43,7 +42,7 @@ class Turn:
                 raise Superseded
             return change(Step(tx, self.setup, conversation, self.input))
 
-        return await self.store.write(fenced)
+        return await self.facilities.store.write(fenced)
 
     async def next_step(self) -> Request | list[Call] | None:
         return await self.commit(self._next_step)
@@ -56,8 +55,8 @@ class Turn:
         line = f"{error}\n\n{error.detail}".strip() if self.input.actor.principal == LOCAL else str(error)
         await self.commit(lambda step: step.fail(line))
 
-    def only_reads(self, call: Call) -> bool:
-        return calls.only_reads(self, call)
+    async def only_reads(self, call: Call) -> bool:
+        return await calls.only_reads(self, call)
 
     async def run(self, call: Call) -> None:
         await calls.call_tool(self, call)

@@ -103,7 +103,8 @@ class Call:
     name: Redacted[str]
     arguments: Redacted[str]
     permission: PermissionClass | None = None
-    approved: bool = False
+    cleared: tuple[str, ...] = ()
+    """The hurdles that people have said yes to."""
     state: Literal["pending", "running", "waiting", "done"] = "pending"
     result: Redacted[str] = ""
     is_error: bool = False
@@ -228,6 +229,42 @@ class Grant:
     host: str
     granted_by: str
     created_at: datetime
+
+
+@record("files", unique("bot", "folder", "audience", "path"))
+class File:
+    """A file in one of a bot's virtual folders."""
+
+    id: int = 0
+    bot: str
+    folder: str
+    """A conversation's id, or empty for the folder that lasts across the bot's runs."""
+    audience: str
+    path: str
+    content: bytes
+    size: int
+    updated_at: datetime
+
+
+@record("logins", unique("bot"))
+class Login:
+    """A bot's cookies and site storage."""
+
+    id: int = 0
+    bot: str
+    sealed: bytes
+    """Encrypted."""
+    updated_at: datetime
+
+
+@record("pages", unique("conversation_id"))
+class Page:
+    """Where a conversation's browser page was, so that it can be opened again."""
+
+    id: int = 0
+    conversation_id: str
+    url: Redacted[str]
+    updated_at: datetime
 
 
 @record("spending", index("bot", "created_at"), index("conversation_id"))

@@ -1,10 +1,11 @@
 """What a tool is told, and how it fails."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
-from botyard.common.words import Role, Surface
+from botyard.common.words import Role, Surface, Verdict
 from botyard.definitions.agents import AgentSpec
 from botyard.definitions.bots import BotSpec
 
@@ -23,6 +24,14 @@ class Scope:
     role: Role
     kind: str = "chat"
     """The kind of conversation: chat, session, child or firing."""
+    own_zone: ZoneInfo | None = None
+    """The principal's, if they have set one."""
+    run_permissions: Mapping[str, Verdict] = field(default_factory=dict)
+    """A scheduled run's own, which go before the agent's."""
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.own_zone or self.bot.zone
 
     @property
     def agent(self) -> AgentSpec:

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, ParamSpec, TypedDict, TypeVar, Unpack, get_args, overload
 
@@ -26,8 +26,11 @@ class ToolOptions(TypedDict, total=False):
     aliases: tuple[str, ...]
     actions: Mapping[str, PermissionClass]
     actions_of: Callable[[Arguments], Iterable[str]]
-    host_of: Callable[[Arguments], str]
+    hosts_of: Callable[[Any, Arguments], Awaitable[Iterable[str]]]
+    guests: Mapping[str, bool]
+    lasting: Callable[[Arguments], bool]
     contained: bool
+    exclusive: bool
     outside_content: bool
     withheld: Callable[[Scope], str | None]
     forwards: bool
@@ -48,10 +51,16 @@ class Tool(Generic[P, R]):
     """For a tool that does several things, the class of each. It replaces `permission`."""
     actions_of: Callable[[Arguments], Iterable[str]] = lambda arguments: [arguments["action"]]
     """Which of `actions` a call takes."""
-    host_of: Callable[[Arguments], str] = lambda arguments: ""
-    """The host that a call reaches, to which an approver's "Always" is limited."""
+    hosts_of: Callable[[Any, Arguments], Awaitable[Iterable[str]]] | None = None
+    """The hosts that a call acts on, given its context. An approval holds only for those."""
+    guests: Mapping[str, bool] = field(default_factory=dict)
+    """Whether a guest may take an action, where that is not simply "if it is a read"."""
+    lasting: Callable[[Arguments], bool] = lambda arguments: False
+    """Whether a call sets up something that keeps acting, which outside content must not do unnoticed."""
     contained: bool = False
     """It changes only the bot's own things inside the yard."""
+    exclusive: bool = False
+    """Even its reads run one at a time, because each changes what the next one sees."""
     outside_content: bool = False
     """Its result may hold text that nobody in the yard wrote."""
     withheld: Callable[[Scope], str | None] = lambda scope: None

@@ -1,11 +1,14 @@
 """The built-in tools."""
 
-from botyard.tools import Catalog
-from botyard.toolsets import misc, system, work, workspace_ext
+from botyard.tools import Catalog, Toolset
+from botyard.toolsets import browser, files, misc, system, web, work, workspace_ext
 
 _TOOLSETS = {
     "system": system.toolset,
     "misc": misc.toolset,
+    "web": web.toolset,
+    "bot": Toolset([*browser.toolset]),
+    "files": files.toolset,
     "work": work.toolset,
     "workspace_ext": workspace_ext.toolset,
 }

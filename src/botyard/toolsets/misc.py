@@ -6,10 +6,10 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 from botyard.definitions.fields import Zone
-from botyard.runtime.calls import AtomicContext
+from botyard.runtime.contexts import AtomicContext
 from botyard.tools import ToolContext, Toolset
 from botyard.toolsets.arithmetic import evaluate
-from botyard.toolsets.system import Text
+from botyard.toolsets.parameters import Text
 
 toolset = Toolset()
 

@@ -5,21 +5,18 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
-from botyard.common.durations import LONGEST
 from botyard.common.names import suggest
 from botyard.common.words import Origin
 from botyard.runtime import questions
 from botyard.runtime.budgets import used_up
-from botyard.runtime.calls import AtomicContext, CallContext, Forward
+from botyard.runtime.contexts import AtomicContext, CallContext, Forward
 from botyard.runtime.step import PARKED, Outcome
 from botyard.tools import AnyTool, Scope, ToolError, Toolset, UnknownTool, find_tool
+from botyard.toolsets.parameters import Seconds, Text
 
 toolset = Toolset()
-
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Seconds = Annotated[float, Field(gt=0, le=LONGEST.total_seconds())]
 
 
 @toolset.tool(permission="read")

@@ -1,6 +1,6 @@
 """Tools for getting a task done."""
 
-from botyard.runtime.calls import AtomicContext
+from botyard.runtime.contexts import AtomicContext
 from botyard.runtime.step import Outcome
 from botyard.tools import Scope, Toolset
 

@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 
-from botyard.runtime.calls import AtomicContext
+from botyard.runtime.contexts import AtomicContext
 from botyard.runtime.step import PARKED, Outcome
 from botyard.tools import Toolset
-from botyard.toolsets.system import Seconds
+from botyard.toolsets.parameters import Seconds
 
 toolset = Toolset()
 

@@ -16,6 +16,7 @@ from botyard.models.contract import ModelError, ModelSource, Progress
 from botyard.runtime import inbox
 from botyard.runtime.courier import Courier
 from botyard.runtime.dispatcher import Dispatcher, Show
+from botyard.runtime.facilities import Facilities
 from botyard.runtime.links import Links
 from botyard.runtime.locks import TurnLocks
 from botyard.runtime.scheduler import Scheduler
@@ -39,6 +40,7 @@ class Yard:
     """
 
     store: Store
+    facilities: Facilities
 
     def __init__(
         self,
@@ -65,9 +67,11 @@ class Yard:
 
     async def __aenter__(self) -> Self:
         self.store = Store(self._database, self.clock)
+        self.facilities = Facilities(self.store, self.clock, self._env, self._database.parent)
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.facilities.close()
         await self._models.close()
         await self.store.close()
 
@@ -164,7 +168,7 @@ class Yard:
     async def _working(
         self, show: Show, *, channel: str | None = None, links: Links | None = None
     ) -> AsyncIterator[None]:
-        dispatcher = Dispatcher(self.store, self.clock, self.setup, show, channel)
+        dispatcher = Dispatcher(self.facilities, self.setup, show, channel)
         self._scheduler = Scheduler(self.store, self.clock, self.setup, channel)
 
         async def follow_files(applied: Setup) -> None:

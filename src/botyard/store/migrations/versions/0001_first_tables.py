@@ -87,7 +87,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text, nullable=False),
         sa.Column("arguments", sa.Text, nullable=False),
         sa.Column("permission", sa.Text),
-        sa.Column("approved", sa.Boolean, nullable=False),
+        sa.Column("cleared", sa.JSON, nullable=False),
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("result", sa.Text, nullable=False),
         sa.Column("is_error", sa.Boolean, nullable=False),
@@ -214,6 +214,43 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_grants"),
         sa.UniqueConstraint("bot", "principal", "tool", "host", name="uq_grants_bot_principal_tool_host"),
+    )
+
+    op.create_table(
+        "files",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("folder", sa.Text, nullable=False),
+        sa.Column("audience", sa.Text, nullable=False),
+        sa.Column("path", sa.Text, nullable=False),
+        sa.Column("content", sa.LargeBinary, nullable=False),
+        sa.Column("size", Whole, nullable=False),
+        sa.Column("updated_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_files"),
+        sa.UniqueConstraint("bot", "folder", "audience", "path", name="uq_files_bot_folder_audience_path"),
+        sqlite_autoincrement=True,
+    )
+
+    op.create_table(
+        "logins",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("sealed", sa.LargeBinary, nullable=False),
+        sa.Column("updated_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_logins"),
+        sa.UniqueConstraint("bot", name="uq_logins_bot"),
+        sqlite_autoincrement=True,
+    )
+
+    op.create_table(
+        "pages",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("conversation_id", sa.Text, nullable=False),
+        sa.Column("url", sa.Text, nullable=False),
+        sa.Column("updated_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_pages"),
+        sa.UniqueConstraint("conversation_id", name="uq_pages_conversation_id"),
+        sqlite_autoincrement=True,
     )
 
     op.create_table(

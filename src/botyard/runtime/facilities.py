@@ -1,0 +1,41 @@
+"""What a yard's tools share for as long as it is open."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol, TypeVar, cast
+
+from botyard.common.clock import Clock
+from botyard.store import Store
+
+
+class Facility(Protocol):
+    """Something that outlives a call, such as a browser. Making one must be cheap."""
+
+    def __init__(self, facilities: "Facilities") -> None: ...
+
+    async def close(self) -> None: ...
+
+
+F = TypeVar("F", bound=Facility)
+
+
+@dataclass
+class Facilities:
+    store: Store
+    clock: Clock
+    env: Mapping[str, str] = field(repr=False)
+    """The environment and .env, kept up to date."""
+    state_folder: Path
+    """Where the database is."""
+    _made: dict[type[Facility], Facility] = field(default_factory=dict)
+
+    def get(self, kind: type[F]) -> F:
+        """The yard's one facility of a kind, made on first use."""
+        if kind not in self._made:
+            self._made[kind] = kind(self)
+        return cast(F, self._made[kind])
+
+    async def close(self) -> None:
+        while self._made:
+            await self._made.popitem()[1].close()

@@ -1,0 +1,109 @@
+"""The first half of a tool call: resolve, validate, decide. Nothing here changes anything."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import Protocol, TypeVar
+
+from botyard.common.hosts import host_matches
+from botyard.common.words import PermissionClass, Verdict
+from botyard.policy.toolbox import Bound, Toolbox, toolbox_for
+from botyard.policy.verdicts import gravest, payment_verdict, strictest, verdicts
+from botyard.runtime.contexts import AtomicContext, CallContext, Forward
+from botyard.runtime.facilities import Facilities
+from botyard.runtime.setup import Setup
+from botyard.runtime.step import Step
+from botyard.store.records import Call, Conversation, Input
+from botyard.tools import AnyTool, Arguments, Scope, ToolError, UnknownTool, find_tool
+
+T = TypeVar("T")
+
+
+class Caller(Protocol):
+    """The turn that makes a call."""
+
+    facilities: Facilities
+    setup: Setup
+    conversation: Conversation
+    input: Input
+    scope: Scope
+
+    def commit(self, change: Callable[[Step], T]) -> Awaitable[T]: ...
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A call that has been resolved, validated and not refused."""
+
+    tool: AnyTool
+    arguments: Arguments
+    arguments_json: str
+    """As they were given."""
+    context: CallContext
+    classes: dict[str, PermissionClass]
+    verdict: Verdict
+
+    @property
+    def permission(self) -> PermissionClass:
+        return gravest(self.classes.values())
+
+    @property
+    def host(self) -> str:
+        return ", ".join(self.context.hosts)
+
+    @property
+    def atomic(self) -> bool:
+        return self.tool.signature.context_type is AtomicContext
+
+
+async def plan_call(caller: Caller, call: Call) -> Plan:
+    """Raises `ToolError` for a call that must not run."""
+    # A call that was approved late may belong to an agent that has since handed the chat on.
+    scope = replace(caller.scope, agent_id=call.agent)
+    if call.agent not in scope.bot.roster:
+        raise ToolError(f"The agent '{call.agent}' no longer exists, so its call did not run.")
+    toolbox = toolbox_for(scope, caller.setup.catalog)
+    try:
+        tool = find_tool(call.name, (each.tool for each in toolbox.offered.values()))
+    except UnknownTool as error:
+        raise ToolError(str(error)) from None
+
+    target = Forward(toolbox.offered[tool.id], call.arguments)
+    found: list[Verdict] = []
+    while True:
+        tool = target.to.tool
+        arguments = tool.signature.validate(target.arguments)
+        found += verdicts(tool, scope, arguments)
+        context = _context(caller, call, scope, toolbox, target.to)
+        if "deny" in found or not tool.forwards:
+            break
+        target = tool.apply(context, arguments)
+
+    classes = tool.classes(arguments)
+    if tool.hosts_of and "deny" not in found:
+        context = replace(context, hosts=tuple(sorted(set(await tool.hosts_of(context, arguments)))))
+    at_a_till = any(host_matches(host, caller.setup.default.yard.money.hosts) for host in context.hosts)
+    if at_a_till and gravest(classes.values()) != "read":
+        classes = {action: "read" if each == "read" else "pay" for action, each in classes.items()}
+        found.append(payment_verdict(scope))
+    if "deny" in found:
+        raise ToolError(f"Denied: {tool.id} may not do this for {context.principal}. It did not run.")
+    return Plan(tool, arguments, target.arguments.strip() or "{}", context, classes, strictest(found))
+
+
+def _context(caller: Caller, call: Call, scope: Scope, toolbox: Toolbox, bound: Bound) -> CallContext:
+    return CallContext(
+        bot=scope.bot.id,
+        agent=scope.agent_id,
+        principal=caller.input.actor.principal,
+        role=scope.role,
+        surface=scope.surface,
+        conversation_id=call.conversation_id,
+        call_id=f"{call.conversation_id}-{call.id}",
+        now=caller.facilities.clock.now().astimezone(scope.zone),
+        credentials={name: secret.get_secret_value() for name, secret in bound.binding.credentials.items()},
+        scope=scope,
+        toolbox=toolbox,
+        binding=bound.binding,
+        conversation=caller.conversation,
+        facilities=caller.facilities,
+    )

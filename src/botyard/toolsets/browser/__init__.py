@@ -1,0 +1,3 @@
+from botyard.tools import Toolset
+
+toolset = Toolset()
