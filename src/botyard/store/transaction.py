@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from botyard.common.errors import BotyardError
 from botyard.common.words import Address
-from botyard.store import queries, records
+from botyard.store import files, queries, records
 from botyard.store.records import Conversation, Due, Event
 from botyard.store.rows import Rows
 
@@ -28,7 +28,7 @@ class Transaction:
         self.dues = queries.Dues(connection, Due)
         self.entries = Rows(connection, records.Entry)
         self.events = Rows(connection, Event)
-        self.files = Rows(connection, records.File)
+        self.files = files.Files(connection, records.File)
         self.grants = Rows(connection, records.Grant)
         self.inputs = Rows(connection, records.Input)
         self.logins = Rows(connection, records.Login)
