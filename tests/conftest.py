@@ -12,6 +12,15 @@ settings.load_profile("seeded")
 _REACHES_OUT = ("_PROXY", "_API_KEY", "_BASE_URL", "_BOT_TOKEN", "_APP_TOKEN", "OLLAMA_HOST", "BOTYARD_DIR")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Under CI a skipped test fails, since it means that something was not installed."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+    return report
+
+
 @pytest.fixture(autouse=True)
 def no_real_services(monkeypatch):
     """Keep the developer's keys and proxies from the SDKs and from the processes that tests start."""

@@ -26,6 +26,15 @@ DEFAULTS = {
     "channels": {"mem": {"allow": [MEMBER, OTHER]}},
 }
 
+WHOAMI = """
+from botyard import ToolContext, tool
+
+@tool
+def poke(context: ToolContext):
+    "A write that says who made it."
+    return f"{context.principal} {context.role}"
+"""
+
 
 class MemorySettings(ChannelSettings):
     account: str = ""

@@ -8,6 +8,7 @@ from botyard.testing.script import Call
 from harness import STRANGER
 
 SLEEP = "workspace_ext__sleep"
+PRESET = ["web__web_search", "web__web_fetch", "bot__schedule"]
 HELPER = "agents: {helper: {instructions: Assist., toolsets: [system, workspace_ext], discover: '*'}}"
 NOTES = '''
 from botyard import Toolset
@@ -33,10 +34,10 @@ def through(toolset_id, tool_name, /, **arguments):
 @pytest.mark.parametrize(
     ("yaml", "offered"),
     [
-        ("toolsets: null", ["system__ask_user"]),
+        ("toolsets: null", ["system__ask_user", *PRESET]),
         (
             f"toolsets: null\n{HELPER}",
-            ["system__ask_user", "system__switch_to_agent", "system__invoke_agent"],
+            ["system__ask_user", "system__switch_to_agent", "system__invoke_agent", *PRESET],
         ),
         ("toolsets: []", []),
         ("toolsets: null\nallowed_tools: [hash, misc__uuid_v4]", ["misc__uuid_v4", "misc__hash"]),

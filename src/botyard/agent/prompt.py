@@ -5,7 +5,7 @@ when, goes in a stamp on each input.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 
 from botyard.common.secrets import redact
@@ -16,6 +16,8 @@ from botyard.tools import AnyTool, Scope
 
 SILENCE = "NO_REPLY"
 """The whole of a reply that has nothing to say."""
+CANNOT = "FAILED:"
+"""How the reply of a scheduled run begins if it could not do its job."""
 
 _STAMPS = (
     "Each message begins with a stamp in square brackets, added by the runtime: who or what it is from, and "
@@ -27,7 +29,8 @@ _CONDUCT = {
     "child": "Another agent has given you a task. Finish by calling task_complete with the result.",
     "firing": (
         "A schedule has started you, and nobody is waiting. Your last reply is posted in a chat. "
-        f"If there is nothing worth saying, reply exactly {SILENCE}."
+        f"If there is nothing worth saying, reply exactly {SILENCE}. "
+        f"If you could not do the job, reply {CANNOT} and the reason."
     ),
 }
 _SOURCES = {
@@ -40,11 +43,14 @@ _SOURCES = {
 }
 
 
-def instructions(scope: Scope, toolbox: Toolbox) -> str:
+def instructions(scope: Scope, toolbox: Toolbox, contacts: Mapping[str, str]) -> str:
     tool_names = {each.tool.name for each in toolbox.offered.values()}
     sections = [scope.agent.instructions.strip(), f"{_CONDUCT[scope.kind]} {_STAMPS}"]
     if agents := list(_agent_cards(scope, tool_names)):
         sections.append("\n".join([f"You are the agent {scope.agent_id}. Other agents:", *agents]))
+    if any(each.tool.name == "message_bot" for each in toolbox.reachable.values()):
+        cards = (f"- {name}: {about}".removesuffix(": ") for name, about in contacts.items())
+        sections.append("\n".join(["Your contacts for message_bot:", *cards]))
     if discoverable := [
         each for each, tools in toolbox.reachable_toolsets.items() if _any_unoffered(tools, toolbox)
     ]:

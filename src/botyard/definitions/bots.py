@@ -2,17 +2,18 @@
 
 from datetime import timedelta
 from functools import cached_property
-from typing import Self
+from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from tzlocal import get_localzone
 
 from botyard.common.words import Verdict
 from botyard.definitions.agents import AgentSpec
 from botyard.definitions.channels import ChannelSettings
-from botyard.definitions.fields import Duration, Id, Many, Principal, Room, Spec, Zone
+from botyard.definitions.fields import Duration, Id, Many, Principal, Room, Spec, Zone, short_for
 from botyard.definitions.grants import Money
+from botyard.definitions.schedules import ScheduleSpec
 
 
 class ApprovalRule(Spec):
@@ -55,6 +56,13 @@ class CatalogEntry(Spec):
         return self
 
 
+class Group(Spec):
+    members: Many[Id] = Field(min_length=1)
+    """Bots, in the order in which they speak."""
+    rounds: PositiveInt = 3
+    """The most rounds that one message can start."""
+
+
 class Http(Spec):
     host: str = "127.0.0.1"
     port: int = Field(8700, ge=0, le=65535)
@@ -85,6 +93,11 @@ class BotSpec(AgentSpec):
     agents: dict[Id, AgentSpec] = {}
     """More agents. Each inherits the model, posture, permissions and limits."""
     channels: dict[str, ChannelSettings] = {}
+    schedules: Many[ScheduleSpec] = []
+    contacts: Many[Id] = []
+    """The bots and groups that `message_bot` may address."""
+    groups: dict[Id, Annotated[Group, short_for("members")]] = {}
+    """Groups of bots that discuss a message, in bot.yaml only."""
     catalog: dict[Id, CatalogEntry] = {}
     """Toolsets of your own, visible to the whole yard."""
     yard: YardSpec = YardSpec()
@@ -98,6 +111,9 @@ class BotSpec(AgentSpec):
     def roster(self) -> dict[str, AgentSpec]:
         """Every agent by id, the top one first, with what each inherits filled in."""
         return {self.id: self} | {name: self._inherit(agent) for name, agent in self.agents.items()}
+
+    def schedule(self, schedule_id: str) -> ScheduleSpec | None:
+        return next((each for each in self.schedules if each.id == schedule_id), None)
 
     def is_on(self, channel: str) -> bool:
         return channel in self.channels and self.channels[channel].why_off() is None

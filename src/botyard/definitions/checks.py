@@ -1,11 +1,15 @@
 """Mistakes that show only when one part of a yard's files is held against another."""
 
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 
+from botyard.common.durations import spell_duration
 from botyard.common.names import suggest
 from botyard.definitions.botfile import BotFile
 from botyard.definitions.files import DEFAULT_NAMES
 from botyard.definitions.problems import Problem
+
+_ANY_TIME = datetime(2030, 1, 1, tzinfo=UTC)
 
 RESERVED_TOOLSETS = frozenset(
     {
@@ -37,8 +41,10 @@ def check_yard(files: list[BotFile], bots: Mapping[str, BotFile]) -> Iterator[Pr
         yield from _check_identity(file, bots)
         yield from _check_agents(file)
         yield from _check_catalog(file, toolsets)
-        if file.name not in DEFAULT_NAMES and "yard" in file.written():
-            yield file.problem(("yard",), "the yard's settings belong in bot.yaml. Move them there.")
+        yield from _check_schedules(file)
+        yield from _check_contacts(file, bots)
+        for key in {"yard", "groups"} & set(() if file.name in DEFAULT_NAMES else file.written()):
+            yield file.problem((key,), "the yard's settings belong in bot.yaml. Move them there.")
 
 
 def _check_identity(file: BotFile, bots: Mapping[str, BotFile]) -> Iterator[Problem]:
@@ -61,6 +67,49 @@ def _check_agents(file: BotFile) -> Iterator[Problem]:
             if target not in known:
                 message = f"unknown agent '{target}'. {suggest(target, known)}"
                 yield file.problem((*at, "handoffs", index), message)
+
+
+def _check_schedules(file: BotFile) -> Iterator[Problem]:
+    bot, seen = file.spec, set()
+    agents = {bot.id, *file.written("agents")}
+    for index, schedule in enumerate(bot.schedules):
+        at = ("schedules", index)
+        if schedule.id.lower() in seen:
+            yield file.problem((*at, "id"), f"another schedule is already called '{schedule.id}'.")
+        seen.add(schedule.id.lower())
+        if schedule.agent and schedule.agent not in agents:
+            yield file.problem(
+                (*at, "agent"), f"unknown agent '{schedule.agent}'. {suggest(schedule.agent, agents)}"
+            )
+        gap = schedule.timing(bot.zone, _ANY_TIME).shortest_gap()
+        if gap and gap < bot.limits.min_interval:
+            least = spell_duration(bot.limits.min_interval)
+            yield file.problem(at, f"it fires more often than limits.min_interval, which is {least}.")
+        if schedule.text and (schedule.agent or schedule.permissions):
+            yield file.problem(at, "'agent' and 'permissions' have no effect with 'text'.", warning=True)
+
+
+def _check_contacts(file: BotFile, bots: Mapping[str, BotFile]) -> Iterator[Problem]:
+    bot = file.spec
+    groups = {name for each in bots.values() for name in each.written("groups")}
+    for index, contact in enumerate(bot.contacts):
+        members = next(
+            (each.spec.groups[contact].members for each in bots.values() if contact in each.spec.groups), None
+        )
+        if contact == bot.id or members == [bot.id]:
+            yield file.problem(("contacts", index), "a bot cannot message only itself.")
+        elif contact not in {*bots, *groups}:
+            yield file.problem(
+                ("contacts", index), f"unknown bot or group '{contact}'. {suggest(contact, {*bots, *groups})}"
+            )
+    for name, group in bot.groups.items():
+        if name in bots:
+            yield file.problem(("groups", name), "a bot has this id. Give the group another.")
+        for index, member in enumerate(group.members):
+            if member not in bots:
+                yield file.problem(
+                    ("groups", name, "members", index), f"unknown bot '{member}'. {suggest(member, bots)}"
+                )
 
 
 def _check_catalog(file: BotFile, seen: dict[str, BotFile]) -> Iterator[Problem]:

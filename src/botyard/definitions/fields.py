@@ -3,9 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import timedelta
-from difflib import get_close_matches
 from typing import Annotated, Any, TypeAlias, TypeVar
-from zoneinfo import available_timezones
 
 from pydantic import (
     AfterValidator,
@@ -25,6 +23,7 @@ from pydantic_core.core_schema import (
 
 from botyard.common import secrets
 from botyard.common.durations import parse_duration
+from botyard.common.timing import zone_name
 
 T = TypeVar("T")
 
@@ -100,16 +99,6 @@ class OnChannel(Matching):
 def _remembered(secret: SecretStr) -> SecretStr:
     secrets.remember(secret.get_secret_value())
     return secret
-
-
-def zone_name(name: str) -> str:
-    zones = {zone.lower(): zone for zone in available_timezones()}
-    if name.lower() not in zones:
-        cities = {key.rpartition("/")[2]: zone for key, zone in sorted(zones.items())}
-        near = get_close_matches(name.lower(), cities | zones, n=1, cutoff=0.8)
-        advice = f"Did you mean '{(cities | zones)[near[0]]}'?" if near else "Write one like Europe/Oslo."
-        raise ValueError(f"'{name}' is not an IANA time zone. {advice}")
-    return zones[name.lower()]
 
 
 Many: TypeAlias = Annotated[list[T], OneOrMore()]

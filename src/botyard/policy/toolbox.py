@@ -10,7 +10,14 @@ from botyard.definitions.agents import AgentSpec, Binding
 from botyard.policy.verdicts import TASK_COMPLETE, verdicts
 from botyard.tools import AnyTool, Catalog, Scope, UnknownTool, all_tools, find_tool
 
-CORE_PRESET = ("system__ask_user", "system__switch_to_agent", "system__invoke_agent")
+CORE_PRESET = (
+    "system__ask_user",
+    "system__switch_to_agent",
+    "system__invoke_agent",
+    "web__web_search",
+    "web__web_fetch",
+    "bot__schedule",
+)
 SESSION_TOOLSETS = ("workspace", "workspace_ext")
 
 

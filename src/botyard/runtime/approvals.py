@@ -8,7 +8,8 @@ from botyard.common.words import LOCAL, Actor, Address, Button
 from botyard.definitions.bots import ApprovalRule, BotSpec
 from botyard.policy.approvers import approval_rule, approvers
 from botyard.runtime import waits
-from botyard.runtime.outbox import direct_address, post, room_address, verbatim
+from botyard.runtime.addresses import owners_chats, reachable, room_address
+from botyard.runtime.outbox import post, verbatim
 from botyard.runtime.planning import Plan
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import PARKED, Outcome, Step
@@ -49,7 +50,12 @@ def request(step: Step, call: Call, plan: Plan, hurdle: str) -> Outcome:
     buttons = [Button(decision.title(), f"{wait.id}:{decision}") for decision in decisions]
     if hurdle == CONFIRMATION:
         opening = f"Please confirm that you want this, since I have just read outside content: `{tool.id}`"
-        places = [step.conversation.address]
+        unattended = actor.principal.startswith("bot:")
+        places = (
+            owners_chats(step.tx, step.setup, step.conversation.home)
+            if unattended
+            else [step.conversation.address]
+        )
     else:
         requester = f"`{_plain(actor.name)}` ({actor.principal})"
         opening = f"Approval needed. {requester} asks {call.agent} to run `{tool.id}`"
@@ -70,7 +76,9 @@ def _can_be_always(wait: Wait) -> bool:
 def may_decide(setup: Setup, wait: Wait, principal: str) -> bool:
     """By the files as they are now, so that removing an approver takes effect at once."""
     if wait.details["hurdle"] == CONFIRMATION:
-        return principal == wait.actor.principal
+        if not wait.actor.principal.startswith("bot:"):
+            return principal == wait.actor.principal
+        return setup.owns(principal, wait.details["bot"])  # An unattended run's requester is its owners.
     bot = setup.bots.get(wait.details["bot"])
     tool = setup.tool(wait.details["tool"])
     if bot is None or tool is None:
@@ -116,17 +124,11 @@ def _where_to_ask(step: Step, bot: BotSpec, rule: ApprovalRule) -> list[Address]
     if requester in people and (requester == LOCAL or not rule.room):
         return [step.conversation.address]
     if rule.room:
-        return [room_address(bot.id, rule.room)]
+        return [room_address(step.tx, bot.id, rule.room)]
     # A bot that is only messaged by others has no channel, so it asks through the one at the root.
-    speakers = [bot, step.setup.bots[step.conversation.home]]
-    found = (
-        next(
-            (direct_address(each.id, person) for each in speakers if each.is_on(person.partition(":")[0])),
-            None,
-        )
-        for person in people
+    return reachable(step.tx, bot, people) or reachable(
+        step.tx, step.setup.bots[step.conversation.home], people
     )
-    return [address for address in found if address]
 
 
 def _on(host: str) -> str:

@@ -1,7 +1,7 @@
 """What may follow from one message or firing."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from botyard.common.words import Address
 from botyard.definitions.agents import Limits
@@ -13,11 +13,15 @@ from botyard.store.records import Budget, new_id
 Allowance: TypeAlias = Literal["model_requests", "handoffs", "bot_messages"]
 
 
-def open_budget(tx: Transaction, limits: Limits, *, session: bool = False) -> Budget:
+def open_budget(tx: Transaction, limits: Limits, *, session: bool = False, **more: Any) -> Budget:
     requests = limits.session_model_requests if session else limits.model_requests
     return tx.budgets.add(
         Budget(
-            id=new_id(), model_requests=requests, handoffs=limits.handoffs, bot_messages=limits.bot_messages
+            id=new_id(),
+            model_requests=requests,
+            handoffs=limits.handoffs,
+            bot_messages=limits.bot_messages,
+            **more,
         )
     )
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
 from botyard.common.secrets import redact
 from botyard.runtime import approvals
@@ -12,7 +13,6 @@ from botyard.runtime.contexts import AtomicContext
 from botyard.runtime.planning import Caller, Plan, plan_call
 from botyard.runtime.step import Outcome, Step
 from botyard.store.records import Call
-from botyard.tools import ToolError
 
 LONGEST_RESULT = 50_000
 
@@ -54,7 +54,7 @@ def _record(step: Step, call: Call, plan: Plan) -> bool:
         with step.tx.savepoint():
             context = AtomicContext(**vars(plan.context), step=step, call=call)
             outcome = _outcome(plan.tool.apply(context, plan.arguments))
-    except ToolError as error:
+    except BotyardError as error:
         outcome = _failure(call, error)
     step.settle(call, outcome)
     return False
@@ -96,7 +96,7 @@ def _outcome(value: Any) -> Outcome:
 
 
 def _failure(call: Call, error: BaseException) -> Outcome:
-    if isinstance(error, ToolError):
+    if isinstance(error, BotyardError):
         return Outcome(_shortened(str(error)), is_error=True)
     log.warning("The tool %s raised an exception", call.name, exc_info=error)
     return Outcome(_shortened(f"The tool failed with {type(error).__name__}: {error}"), is_error=True)

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from botyard.common.words import Origin
 from botyard.runtime import commands
+from botyard.runtime.endings import conclude, fail
 from botyard.runtime.outbox import post
+from botyard.runtime.schedules.firing import POST_AS_IS
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import OUTCOME_UNKNOWN, Outcome, Step, close_calls
 from botyard.store import Transaction
@@ -24,7 +26,7 @@ def claim(tx: Transaction, setup: Setup, conversation_id: str) -> tuple[Conversa
             if conversation.kind != "chat":
                 return None
             conversation = _return_to_top_agent(tx, conversation, taken)
-        scope = setup.scope(tx, taken.actor, conversation)
+        scope = setup.scope(tx, taken, conversation)
         if scope is None and taken.state == "queued":
             tx.inputs.update(taken, state="paused")
             continue
@@ -57,15 +59,11 @@ def _next_input(tx: Transaction, conversation: Conversation) -> Input | None:
     if conversation.kind != "chat" and (
         parked := tx.calls.first(conversation_id=conversation.id, state="waiting")
     ):
-        live = [each for each in live if each.origin is Origin.RESULT and _call_id(tx, each) == parked.id]
+        live = [each for each in live if each.call_id == parked.id]
     # A handoff is the rest of an earlier message, so it goes before those that came meanwhile.
     return min(
         live, key=lambda each: (each.state != "active", each.origin is not Origin.HANDOFF), default=None
     )
-
-
-def _call_id(tx: Transaction, result: Input) -> int | None:
-    return tx.waits.get(result.wait_id).call_id if result.wait_id else None
 
 
 def _begin(step: Step) -> None:
@@ -74,7 +72,10 @@ def _begin(step: Step) -> None:
         _resume_call(step, taken.wait_id)
         return
     step.close_open_calls()
-    if taken.command:
+    if taken.origin is Origin.SCHEDULE and taken.command == POST_AS_IS:
+        conclude(step, taken.text)
+        step.end_turn()
+    elif taken.command:
         commands.run_in_turn(step)
     else:
         step.add_prompt(f"Failed: {taken.text}" if taken.is_error else taken.text, taken.source)
@@ -82,7 +83,7 @@ def _begin(step: Step) -> None:
 
 def _resume_call(step: Step, wait_id: str) -> None:
     tx, wait = step.tx, step.tx.waits.get(wait_id)
-    (call,) = tx.calls.find(id=wait.call_id)
+    (call,) = tx.calls.find(id=step.input.call_id)
     if call.state != "waiting":
         # The call was closed as still waiting, so a copy outside any reply takes the result.
         step.close_open_calls()
@@ -123,7 +124,7 @@ def _strike(step: Step) -> None:
 
 def _abandon(step: Step, why: str) -> None:
     close_calls(step.tx, step.conversation, pending=why, waiting=why, running=OUTCOME_UNKNOWN)
-    step.fail(why)
+    fail(step, why)
 
 
 def _return_to_top_agent(tx: Transaction, chat: Conversation, taken: Input) -> Conversation:

@@ -24,8 +24,10 @@ from botyard.channel import (
 from botyard.common.clock import Clock, backoff
 from botyard.common.logs import get_logger
 from botyard.common.words import Address
+from botyard.runtime.addresses import DIRECT
 from botyard.runtime.lanes import Lanes
-from botyard.runtime.outbox import DIRECT
+from botyard.runtime.schedules.outcomes import undeliverable
+from botyard.runtime.setup import Setup
 from botyard.store import Store, Transaction
 from botyard.store.records import Event, Post
 
@@ -38,10 +40,15 @@ log = get_logger(__name__)
 
 class Courier:
     def __init__(
-        self, store: Store, clock: Clock, connected: Callable[[Address], Channel[Any] | None]
+        self,
+        store: Store,
+        clock: Clock,
+        setup: Callable[[], Setup],
+        connected: Callable[[Address], Channel[Any] | None],
     ) -> None:
         self._store = store
         self._clock = clock
+        self._setup = setup
         self._connected = connected
         self._lanes = Lanes(self._deliver_all, clock)
         self._recent: dict[Address, deque[datetime]] = {}
@@ -141,7 +148,8 @@ class Courier:
             await self._store.write(lambda tx: tx.move_room(post.address, error.new_room))
         elif isinstance(error, Undeliverable) or (adapter_fault and failures >= MOST_ADAPTER_FAULTS):
             log.error("%s: a message cannot be delivered: %s", where, error, exc_info=adapter_fault and error)
-            await self._store.write(lambda tx: _give_up(tx, post, str(error)))
+            setup = self._setup()
+            await self._store.write(lambda tx: _give_up(tx, setup, post, str(error)))
         else:
             # Each try with an unknown outcome may be showing up in the chat, so those slow down further.
             longest = 60 if isinstance(error, Unavailable) else 900
@@ -168,6 +176,6 @@ def _parts(post: Post, place: Place, channel: Channel[Any]) -> list[Outgoing]:
     ]
 
 
-def _give_up(tx: Transaction, post: Post, why: str) -> None:
-    tx.posts.update(post, state="failed", error=why)
+def _give_up(tx: Transaction, setup: Setup, post: Post, why: str) -> None:
+    undeliverable(tx, setup, tx.posts.update(post, state="failed", error=why))
     tx.emit("post.failed", post.bot, post=post.id)

@@ -6,9 +6,6 @@ from botyard.common.words import Address, Button
 from botyard.store import Transaction
 from botyard.store.records import Post
 
-DIRECT = "@"
-"""In front of a person's id, it stands for the room of their direct chat."""
-
 
 def post(
     tx: Transaction,
@@ -30,17 +27,6 @@ def post(
         )
     )
     tx.emit("post.added", to.bot, address=vars(to))
-
-
-def direct_address(bot: str, principal: str) -> Address:
-    channel, _, person = principal.partition(":")
-    return Address(bot, channel, DIRECT + person)
-
-
-def room_address(bot: str, room: str) -> Address:
-    """The address of a room spelled `CHANNEL:ROOM`, or `CHANNEL:ROOM/THREAD`."""
-    channel, _, place = room.partition(":")
-    return Address(bot, channel, *place.split("/", 1))
 
 
 def verbatim(text: str, language: str = "") -> str:

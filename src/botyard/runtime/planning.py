@@ -14,6 +14,7 @@ from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step
 from botyard.store.records import Call, Conversation, Input
 from botyard.tools import AnyTool, Arguments, Scope, ToolError, UnknownTool, find_tool
+from botyard.tools.tool import as_payments
 
 T = TypeVar("T")
 
@@ -83,7 +84,7 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
         context = replace(context, hosts=tuple(sorted(set(await tool.hosts_of(context, arguments)))))
     at_a_till = any(host_matches(host, caller.setup.default.yard.money.hosts) for host in context.hosts)
     if at_a_till and gravest(classes.values()) != "read":
-        classes = {action: "read" if each == "read" else "pay" for action, each in classes.items()}
+        classes = as_payments(classes)
         found.append(payment_verdict(scope))
     if "deny" in found:
         raise ToolError(f"Denied: {tool.id} may not do this for {context.principal}. It did not run.")

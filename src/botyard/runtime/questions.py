@@ -6,6 +6,7 @@ from datetime import timedelta
 from botyard.common.errors import BotyardError
 from botyard.common.words import Actor, Address, Button
 from botyard.runtime import waits
+from botyard.runtime.endings import conclude
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import PARKED, Outcome, Step
 from botyard.store import Transaction
@@ -14,7 +15,7 @@ from botyard.store.records import Call, Conversation, Wait
 
 def ask(step: Step, call: Call, prompt: str, choices: Sequence[str], timeout: timedelta | None) -> Outcome:
     """On a chat the call closes, and the answer is an ordinary message. Elsewhere the call parks."""
-    parks = step.conversation.kind != "chat"
+    parks = step.conversation.kind in ("session", "child")
     wait = step.open_wait("question", call if parks else None, timeout, prompt=prompt, choices=list(choices))
     if parks:
         prompt = f"**{call.agent}** asks: {prompt}\n\nTo answer: `/answer {wait.id} YOUR ANSWER`"
@@ -22,6 +23,9 @@ def ask(step: Step, call: Call, prompt: str, choices: Sequence[str], timeout: ti
     step.post(prompt, buttons=buttons, wait_id=wait.id)
     if parks:
         return PARKED
+    if step.conversation.kind == "firing":  # The run ends here, and the chat takes the answer.
+        step.tx.waits.update(wait, root_id=step.chat.id)
+        conclude(step, prompt, announced=True)
     return Outcome("The question is posted. The answer will be the person's next message.", then="end_turn")
 
 

@@ -13,6 +13,7 @@ from botyard.common.logs import get_logger
 from botyard.runtime import waits
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.pairing import forget_stale_codes
+from botyard.runtime.schedules import firing, schedule
 from botyard.runtime.setup import Setup
 from botyard.store import Store, Transaction
 from botyard.store.records import Due, Event
@@ -41,6 +42,7 @@ def _tidy_later(tx: Transaction) -> None:
 
 _HANDLERS: Mapping[str, Handler] = {
     waits.TIMEOUT: lambda tx, setup, due: waits.time_out(tx, due.subject),
+    schedule.DUE: firing.fire_due,
     "tidy": _tidy,
 }
 

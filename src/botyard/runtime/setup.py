@@ -1,5 +1,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
+from zoneinfo import ZoneInfo
 
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
@@ -8,7 +9,7 @@ from botyard.definitions.bots import BotSpec
 from botyard.models.contract import Model, ModelSource
 from botyard.policy.roles import owns, role_of
 from botyard.store import Transaction
-from botyard.store.records import Conversation
+from botyard.store.records import Conversation, Input
 from botyard.tools import AnyTool, Catalog, Scope, all_tools
 
 
@@ -46,13 +47,35 @@ class Setup:
         paired = tx.pairings.first(bot=bot_id, principal=actor.principal, approved=True) is not None
         return role_of(actor, self.bots[bot_id], self.default.owners, paired=paired)
 
-    def scope(self, tx: Transaction, actor: Actor, conversation: Conversation) -> Scope | None:
-        """The actor's rights in a conversation as they are now, or None if they or the bot are gone."""
-        role = self.role(tx, actor, conversation.home)
-        if role is None or conversation.bot not in self.bots:
+    def scope(self, tx: Transaction, turn: Input, conversation: Conversation) -> Scope | None:
+        """A turn's rights as they are now, or None if its principal or its bot is gone."""
+        principal, bot = turn.actor.principal, self.bots.get(conversation.bot)
+        role = self.role(tx, turn.actor, conversation.home)
+        if role is None or bot is None:
             return None
-        if role is Role.OWNER and not self.owns(actor.principal, conversation.bot):
+        if role is Role.OWNER and not self.owns(principal, bot.id):
             role = Role.MEMBER  # Owning one bot gives no more than membership of those that it messages.
-        return Scope(
-            self.bots[conversation.bot], conversation.agent, conversation.surface, role, conversation.kind
+        own_run = (
+            bot.schedule(tx.budgets.get(turn.budget_id).file_schedule)
+            if principal == f"bot:{bot.id}"
+            else None
         )
+        return Scope(
+            bot,
+            conversation.agent,
+            conversation.surface,
+            role,
+            conversation.kind,
+            own_zone(tx, principal),
+            own_run.permissions if own_run else {},
+        )
+
+    def contact_cards(self, bot: BotSpec) -> dict[str, str]:
+        """What to tell a model about each of a bot's contacts."""
+        groups = {name: f"A group of {', '.join(each.members)}" for name, each in self.default.groups.items()}
+        return {name: groups.get(name) or self.bots[name].description for name in bot.contacts}
+
+
+def own_zone(tx: Transaction, principal: str) -> ZoneInfo | None:
+    person = tx.people.first(id=principal)
+    return ZoneInfo(person.timezone) if person else None

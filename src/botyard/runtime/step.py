@@ -8,9 +8,9 @@ from botyard.agent.prompt import SILENCE, note, stamped
 from botyard.common.words import Origin
 from botyard.runtime import transcript, waits
 from botyard.runtime.budgets import Allowance, spend
-from botyard.runtime.inbox import enqueue, start_beside
+from botyard.runtime.inbox import enqueue, open_chat, start_beside
 from botyard.runtime.outbox import post, verbatim
-from botyard.runtime.setup import Setup
+from botyard.runtime.setup import Setup, own_zone
 from botyard.store import Transaction
 from botyard.store.records import Call, Conversation, Input, Wait, WaitKind, new_id
 
@@ -40,8 +40,22 @@ class Step:
     conversation: Conversation
     input: Input
 
+    @property
+    def chat(self) -> Conversation:
+        """The chat in which this conversation's posts land."""
+        return open_chat(self.tx, self.conversation.address)
+
     def post(self, text: str, **options: Any) -> None:
         post(self.tx, self.conversation.address, text, self.input.budget_id, **options)
+        if (
+            self.conversation.kind == "firing"
+        ):  # People will reply to it, so the chat's agent must know of it.
+            transcript.append(self.tx, self.chat, note(f"A scheduled run of yours posted here:\n{text}"))
+
+    def say(self, text: str) -> None:
+        """Post a model's words, unless it has nothing to say."""
+        if text not in ("", SILENCE):
+            self.post(text)
 
     def spend(self, allowance: Allowance) -> bool:
         return spend(self.tx, self.input.budget_id, allowance, self.conversation.address)
@@ -51,7 +65,7 @@ class Step:
         enqueue(self.tx, to, origin, self.input.actor, self.input.budget_id, text, **more)
 
     def add_prompt(self, text: str, source: str) -> None:
-        zone = self.setup.bots[self.conversation.bot].zone
+        zone = own_zone(self.tx, self.input.actor.principal) or self.setup.bots[self.conversation.bot].zone
         prompt = stamped(
             text, self.input.origin, self.input.actor, source, self.input.created_at.astimezone(zone)
         )
@@ -93,8 +107,7 @@ class Step:
         self.tx.emit("wait.opened", self.conversation, wait=wait.id, of=kind)
         return wait
 
-    def start_child(self, bot: str, agent: str, **differences: Any) -> Conversation:
-        parent = self.conversation
+    def start_child(self, parent: Conversation, bot: str, agent: str, **differences: Any) -> Conversation:
         family = {"parent_id": parent.id, "root_id": parent.root_id, "started_by": self.input.actor.principal}
         return start_beside(self.tx, parent, kind="child", bot=bot, agent=agent, **family, **differences)
 
@@ -126,33 +139,6 @@ class Step:
     def end_turn(self, state: str = "done") -> None:
         self.tx.inputs.update_all({"id": self.input.id, "state": "active"}, state=state)
         self.tx.emit("turn.ended", self.conversation, input=self.input.id)
-
-    def fail(self, why: str, *, announced: bool = False) -> None:
-        self.conclude(why, failed=True, announced=announced)
-        self.end_turn("failed")
-
-    def conclude(self, text: str, *, failed: bool = False, announced: bool = False) -> None:
-        """Give the turn's last word to whoever is waiting for it. `announced`: the chat has been told."""
-        conversation = self.conversation
-        if conversation.kind != "chat":
-            status = "failed" if failed else "done"
-            self.tx.conversations.update(conversation, status=status, result=text, serving=None)
-            self.tx.emit("conversation.ended", conversation, status=status)
-        if conversation.parent_id:
-            self._answer_parent(self.tx.conversations.get(conversation.parent_id), text, failed)
-        elif text not in ("", SILENCE) and not announced:
-            self.post(text)
-
-    def _answer_parent(self, parent: Conversation, text: str, failed: bool) -> None:
-        wait = (
-            self.tx.waits.first(id=self.conversation.serving, state="open")
-            if self.conversation.serving
-            else None
-        )
-        if wait:
-            waits.end(self.tx, wait, text or "It finished without an answer.", is_error=failed)
-        elif text not in ("", SILENCE):
-            self.enqueue(parent, Origin.BOT, text, source=self.conversation.agent, is_error=failed)
 
     def _report_by_hand(self, call: Call, outcome: Outcome) -> None:
         heading = f"`{call.name}` {'failed' if outcome.is_error else 'returned'}:"

@@ -2,6 +2,7 @@
 
 from botyard.common.words import Origin
 from botyard.runtime import waits
+from botyard.runtime.schedules import outcomes
 from botyard.runtime.step import OUTCOME_UNKNOWN, close_calls
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Input
@@ -38,4 +39,6 @@ def stop(
             conversation, epoch=conversation.epoch + 1, status=status, serving=None
         )
         tx.emit("turn.stopped", stopped, epoch=stopped.epoch)
+    for firing in tx.firings.find(conversation_id=root.id, outcome="running"):
+        outcomes.end(tx, firing, "stopped")
     return bool(inputs or open_waits)

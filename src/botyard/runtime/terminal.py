@@ -11,8 +11,6 @@ from botyard.runtime.setup import Setup
 from botyard.store import Store, Transaction
 from botyard.store.records import Event, Post, new_id
 
-CHAT_ROOM = "chat"
-
 
 @dataclass(frozen=True)
 class Answer:

@@ -12,6 +12,7 @@ from botyard.models.contract import ModelError, Request, Response, ToolSchema
 from botyard.policy.toolbox import Toolbox, toolbox_for
 from botyard.runtime import calls, transcript
 from botyard.runtime.budgets import over_daily_limit, used_up
+from botyard.runtime.endings import conclude, fail
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step, close_calls
@@ -53,7 +54,7 @@ class Turn:
     async def give_up(self, error: ModelError) -> None:
         log.error("%s: %s %s", self.conversation.bot, error, error.detail)
         line = f"{error}\n\n{error.detail}".strip() if self.input.actor.principal == LOCAL else str(error)
-        await self.commit(lambda step: step.fail(line))
+        await self.commit(lambda step: fail(step, line))
 
     async def only_reads(self, call: Call) -> bool:
         return await calls.only_reads(self, call)
@@ -65,20 +66,20 @@ class Turn:
         tx, conversation = step.tx, step.conversation
         if tx.inputs.get(self.input.id).state != "active":
             return None
-        scope = self.setup.scope(tx, self.input.actor, conversation)
+        scope = self.setup.scope(tx, self.input, conversation)
         if scope is None:
             close_calls(tx, conversation, pending="Refused: the person no longer has access.")
-            step.fail("I stopped, because the person who asked no longer has access.")
+            fail(step, "I stopped, because the person who asked no longer has access.")
             return None
         self.scope = scope
 
         if pending := tx.calls.find(conversation_id=conversation.id, state="pending"):
             return pending
         if over_daily_limit(tx, scope.bot, scope.agent.limits):
-            step.fail("I have reached my spending limit for today, so I cannot answer until tomorrow.")
+            fail(step, "I have reached my spending limit for today, so I cannot answer until tomorrow.")
         # Paid for in advance, so that a request which kills the process cannot be made for ever.
         elif not step.spend("model_requests"):
-            step.fail(used_up("model_requests"), announced=True)
+            fail(step, used_up("model_requests"), announced=True)
         else:
             return self._request(step)
         return None
@@ -88,7 +89,7 @@ class Turn:
         toolbox = toolbox_for(self.scope, self.setup.catalog) if capable else Toolbox()
         tools = [each.tool for each in toolbox.offered.values()]
         return Request(
-            instructions=instructions(self.scope, toolbox)
+            instructions=instructions(self.scope, toolbox, self.setup.contact_cards(self.scope.bot))
             if capable
             else redact(self.scope.agent.instructions),
             history=transcript.history(step.tx, step.conversation),
@@ -116,7 +117,7 @@ def _record(step: Step, response: Response) -> None:
         for call in reply.calls:
             step.add_call(call.name, call.arguments, entry_id=entry.id)
         if conversation.kind == "chat":
-            step.conclude(reply.text)
+            step.say(reply.text)
         step.progressed()
         return
 
@@ -127,5 +128,5 @@ def _record(step: Step, response: Response) -> None:
         not text and step.input.origin is Origin.PERSON and not tx.posts.first(budget_id=step.input.budget_id)
     ):
         text = "The model gave no answer. Please try again."
-    step.conclude(text)
+    conclude(step, text)
     step.end_turn()

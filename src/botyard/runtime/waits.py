@@ -19,19 +19,15 @@ def close(tx: Transaction, wait: Wait, state: str = "ended") -> None:
 def end(tx: Transaction, wait: Wait, result: str, *, is_error: bool = False) -> None:
     """Send the result to the waiting conversation, with the principal and budget that it had."""
     close(tx, wait)
-    conversation = tx.conversations.get(wait.conversation_id)
-    tx.emit("wait.ended", conversation, wait=wait.id, of=wait.kind)
+    tx.emit("wait.ended", tx.conversations.get(wait.conversation_id), wait=wait.id, of=wait.kind)
+    _send_result(tx, wait, result, is_error)
+
+
+def _send_result(tx: Transaction, wait: Wait, result: str, is_error: bool) -> None:
     if wait.call_id is not None:
-        enqueue(
-            tx,
-            conversation,
-            Origin.RESULT,
-            wait.actor,
-            wait.budget_id,
-            result,
-            wait_id=wait.id,
-            is_error=is_error,
-        )
+        conversation = tx.conversations.get(wait.conversation_id)
+        about = {"wait_id": wait.id, "call_id": wait.call_id, "is_error": is_error}
+        enqueue(tx, conversation, Origin.RESULT, wait.actor, wait.budget_id, result, **about)
 
 
 def time_out(tx: Transaction, wait_id: str) -> None:
@@ -43,12 +39,9 @@ def time_out(tx: Transaction, wait_id: str) -> None:
         case "question":
             end(tx, wait, f"Nobody answered in {waited}.", is_error=True)
         case "child":
-            end(
-                tx,
-                wait,
-                f"No reply came in {waited}. If one comes, it will arrive as a message.",
-                is_error=True,
-            )
+            # The wait outlasts its call, so that the reply still has somewhere to go.
+            _send_result(tx, wait, f"No reply came in {waited}. It may arrive later as a message.", True)
+            tx.waits.update(wait, call_id=None)
         case "approval":
             end(tx, wait, f"Denied: nobody approved the call in {waited}. It did not run.", is_error=True)
             for address in {asked.address for asked in tx.posts.find(wait_id=wait.id)}:

@@ -6,9 +6,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from botyard.common.words import Address
+from botyard.common.words import Actor, Address, Audience
 from botyard.store.columns import tables
-from botyard.store.records import Call, Conversation, Due, Input, Post, Spend, Wait
+from botyard.store.records import Call, Conversation, Due, Input, Post, Spend, Subscription, Trigger, Wait
 from botyard.store.rows import Rows
 
 _conversations = tables[Conversation]
@@ -57,6 +57,17 @@ class Posts(Rows[Post]):
         return self._fetch(select.filter_by(bot=address.bot, channel=address.channel, room=address.room))
 
 
+class Triggers(Rows[Trigger]):
+    def live_for(self, bot: str) -> list[Trigger]:
+        """The active and paused ones that a bot runs, or that post in its chats."""
+        columns, subscriptions = self._table.c, tables[Subscription].c
+        in_its_chats = sa.select(subscriptions.trigger_id).where(subscriptions.home == bot)
+        select = sa.select(self._table).where(
+            columns.state.in_(("active", "paused")), (columns.bot == bot) | columns.id.in_(in_its_chats)
+        )
+        return self._fetch(select.order_by(columns.created_at, columns.name))
+
+
 @dataclass(frozen=True)
 class Total:
     requests: int
@@ -82,10 +93,12 @@ def rename_bot(connection: sa.Connection, old: str, new: str) -> None:
     own = sa.select(_conversations.c.id).where(_conversations.c.bot == old)
     for table in tables.values():
         if "agent" in table.c:
-            conversation_id = table.c.id if table is _conversations else table.c.conversation_id
-            connection.execute(
-                sa.update(table).where(table.c.agent == old, conversation_id.in_(own)).values(agent=new)
-            )
+            belongs = table.c.bot == old if "bot" in table.c else table.c.conversation_id.in_(own)
+            connection.execute(sa.update(table).where(table.c.agent == old, belongs).values(agent=new))
+    for table in tables.values():
+        if "actor" in table.c:
+            itself = table.c.actor["principal"].as_string() == f"bot:{old}"
+            connection.execute(sa.update(table).where(itself).values(actor=Actor(f"bot:{new}", new)))
     renames = {"bot": (old, new), "home": (old, new)}
     renames |= dict.fromkeys(("audience", "principal"), (f"bot:{old}", f"bot:{new}"))
     for table in tables.values():
@@ -105,3 +118,6 @@ def move_room(connection: sa.Connection, old: Address, new_room: str) -> None:
                 taken = sa.select(other.c.thread).filter_by(**here, room=new_room, key="")
                 move = move.where(sa.or_(table.c.key != "", table.c.thread.not_in(taken)))
             connection.execute(move)
+        if "audience" in table.c:
+            before, after = Audience.room(old.channel, old.room), Audience.room(old.channel, new_room)
+            connection.execute(sa.update(table).where(table.c.audience == before).values(audience=after))

@@ -5,6 +5,7 @@ from dataclasses import field
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
+from botyard.common.timing import CatchUp, TimingKind
 from botyard.common.words import Actor, Address, Button, Origin, PermissionClass, Surface
 from botyard.store.columns import Redacted, index, record, unique
 
@@ -18,7 +19,12 @@ def new_id(length: int = 14) -> str:
     return "".join(secrets.choice(_UNMISTAKABLE) for _ in range(length))
 
 
-@record("conversations", unique("home", "channel", "room", "thread", "key"), index("root_id", "status"))
+@record(
+    "conversations",
+    unique("home", "channel", "room", "thread", "key"),
+    index("root_id", "status"),
+    index("audience"),
+)
 class Conversation:
     id: str
     kind: Literal["chat", "session", "child", "firing"]
@@ -52,7 +58,7 @@ class Conversation:
         return Address(self.home, self.channel, self.room, self.thread)
 
 
-@record("inputs", index("state", "conversation_id"), index("conversation_id"))
+@record("inputs", unique("key"), index("state", "conversation_id"), index("conversation_id"))
 class Input:
     """A row of the inbox. While it is `active`, it is also the turn."""
 
@@ -69,6 +75,10 @@ class Input:
     """The command that this input runs in its turn. The text is its arguments."""
     wait_id: str | None = None
     """For a result, the wait that it ends. For a child's task, the wait that the answer will end."""
+    call_id: int | None = None
+    """For a result, the call that it belongs to."""
+    key: str | None = None
+    """For a firing, what makes it unique."""
     is_error: bool = False
     state: Literal["queued", "active", "paused", "done", "failed", "set_aside", "cancelled"] = "queued"
     failures: int = 0
@@ -117,7 +127,7 @@ class Wait:
     conversation_id: str
     root_id: str
     call_id: int | None
-    """The call that it holds open, or did until another input came."""
+    """The call that gets its result. Without one, the event arrives as an ordinary input."""
     actor: Actor
     agent: str
     budget_id: str
@@ -150,6 +160,10 @@ class Budget:
     """The allowances whose running out has been announced."""
     outside_content: bool = False
     """A page or other text that nobody in the yard wrote has entered one of its turns."""
+    follow_ups: int | None = None
+    """For a scheduled run, how long a chain of further runs it may start."""
+    file_schedule: str = ""
+    """The schedule in the bot's file that all this follows from, whose permissions apply."""
 
 
 @record("posts", index("state", "channel", "room"), index("budget_id"), index("wait_id"))
@@ -180,6 +194,76 @@ class Post:
     @property
     def address(self) -> Address:
         return Address(self.bot, self.channel, self.room, self.thread)
+
+
+@record("triggers", index("bot", "state"))
+class Trigger:
+    """When something is to happen."""
+
+    id: str
+    bot: str
+    name: str
+    """The id that people see."""
+    in_file: bool = False
+    kind: TimingKind
+    value: str
+    timezone: str
+    catch_up: CatchUp
+    max_lateness_s: float
+    state: Literal["active", "paused", "finished", "deleted"] = "active"
+    why_paused: Redacted[str] = ""
+    next_at: datetime | None = None
+    failures: int = 0
+    """Runs in a row that could not do their job."""
+    created_at: datetime
+
+
+@record("subscriptions", index("trigger_id"), index("home"))
+class Subscription:
+    """What a trigger does, and where the result goes."""
+
+    id: int = 0
+    trigger_id: str
+    action: Literal["prompt", "text", "wake"]
+    text: Redacted[str]
+    actor: Actor
+    bot: str
+    agent: str
+    home: str
+    channel: str
+    room: str
+    thread: str
+    conversation_id: str | None = None
+    """Where it was made, which is where a wake returns to."""
+    audience: str
+    follow_ups: int
+    file_schedule: str
+    """Like `follow_ups`, it is handed to the budget of each run."""
+
+    @property
+    def address(self) -> Address:
+        return Address(self.home, self.channel, self.room, self.thread)
+
+
+@record("firings", index("trigger_id", "outcome"), index("conversation_id"), index("budget_id"))
+class Firing:
+    id: int = 0
+    trigger_id: str
+    due_at: datetime
+    outcome: Literal["running", "posted", "silent", "failed", "stopped", "woke", "skipped", "missed"]
+    result: Redacted[str] = ""
+    late_note: str = ""
+    conversation_id: str | None = None
+    budget_id: str | None = None
+    created_at: datetime
+
+
+@record("people")
+class Person:
+    """What a principal has chosen for themselves, across the yard."""
+
+    id: str
+    timezone: str
 
 
 @record("receipts", unique("bot", "channel", "key"), index("created_at"))

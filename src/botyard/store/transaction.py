@@ -29,14 +29,18 @@ class Transaction:
         self.entries = Rows(connection, records.Entry)
         self.events = Rows(connection, Event)
         self.files = files.Files(connection, records.File)
+        self.firings = Rows(connection, records.Firing)
         self.grants = Rows(connection, records.Grant)
         self.inputs = Rows(connection, records.Input)
         self.logins = Rows(connection, records.Login)
         self.pages = Rows(connection, records.Page)
         self.pairings = Rows(connection, records.Pairing)
+        self.people = Rows(connection, records.Person)
         self.posts = queries.Posts(connection, records.Post)
         self.receipts = Rows(connection, records.Receipt)
         self.spending = queries.Spending(connection, records.Spend)
+        self.subscriptions = Rows(connection, records.Subscription)
+        self.triggers = queries.Triggers(connection, records.Trigger)
         self.waits = Rows(connection, records.Wait)
 
     def emit(self, kind: str, about: Conversation | str = "", /, **details: Any) -> None:

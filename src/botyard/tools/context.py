@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from botyard.common.errors import BotyardError
 from botyard.common.words import Role, Surface, Verdict
 from botyard.definitions.agents import AgentSpec
 from botyard.definitions.bots import BotSpec
 
 
-class ToolError(Exception):
+class ToolError(BotyardError):
     """Raise it in a tool to give the model a failure in your own words."""
 
 

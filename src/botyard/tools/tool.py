@@ -3,8 +3,8 @@
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Generic, ParamSpec, TypedDict, TypeVar, Unpack, get_args, overload
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, ParamSpec, Self, TypedDict, TypeVar, Unpack, get_args, overload
 
 from botyard.common.names import suggest
 from botyard.common.threads import in_thread
@@ -98,6 +98,10 @@ class Tool(Generic[P, R]):
         taken = self.actions if arguments is None else self.actions_of(arguments)
         return {action: self.actions.get(action, self.permission) for action in taken}
 
+    def as_payment(self) -> Self:
+        """The same tool with the class `pay`, but for any actions that only read."""
+        return replace(self, permission="pay", actions=as_payments(self.actions))
+
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.function(*args, **kwargs)
 
@@ -112,6 +116,10 @@ class Tool(Generic[P, R]):
         else:
             result = await in_thread(lambda: self.apply(context, arguments))
         return await result if inspect.isawaitable(result) else result
+
+
+def as_payments(classes: Mapping[str, PermissionClass]) -> dict[str, PermissionClass]:
+    return {action: "read" if each == "read" else "pay" for action, each in classes.items()}
 
 
 @overload

@@ -1,13 +1,13 @@
 """The built-in tools."""
 
-from botyard.tools import Catalog, Toolset
-from botyard.toolsets import browser, files, misc, system, web, work, workspace_ext
+from botyard.tools import Catalog
+from botyard.toolsets import bot, files, misc, system, web, work, workspace_ext
 
 _TOOLSETS = {
     "system": system.toolset,
     "misc": misc.toolset,
     "web": web.toolset,
-    "bot": Toolset([*browser.toolset]),
+    "bot": bot.toolset,
     "files": files.toolset,
     "work": work.toolset,
     "workspace_ext": workspace_ext.toolset,

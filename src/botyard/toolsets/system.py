@@ -79,8 +79,8 @@ def invoke_agent(
             raise ToolError(f"{agent_id} has no operation '{operation}'. {suggest(operation, operations)}")
         template = operations[operation].prompt
         prompt = template.replace("{prompt}", prompt) if "{prompt}" in template else f"{template}\n\n{prompt}"
-    child = step.start_child(context.bot, agent_id)
-    wait = step.open_wait("child", context.call, child=child.id)
+    child = step.start_child(step.conversation, context.bot, agent_id)
+    wait = step.open_wait("child", context.call)
     step.enqueue(child, Origin.BOT, prompt, source=context.agent, wait_id=wait.id)
     return PARKED
 

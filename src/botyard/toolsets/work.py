@@ -1,6 +1,7 @@
 """Tools for getting a task done."""
 
 from botyard.runtime.contexts import AtomicContext
+from botyard.runtime.endings import conclude
 from botyard.runtime.step import Outcome
 from botyard.tools import Scope, Toolset
 
@@ -16,5 +17,5 @@ def _has_no_task(scope: Scope) -> str | None:
 @toolset.tool(permission="read", withheld=_has_no_task)
 def task_complete(context: AtomicContext, result: str) -> Outcome:
     """Finish your task, and hand over its result."""
-    context.step.conclude(result)
+    conclude(context.step, result)
     return Outcome("The result has been handed over.", then="end_turn")

@@ -8,20 +8,23 @@ from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.common.words import PermissionClass
 from botyard.definitions import RESERVED_TOOLSETS, BotFile, Definitions, Problem
-from botyard.definitions.agents import AgentSpec
+from botyard.definitions.agents import AgentSpec, Binding
 from botyard.definitions.tree import Location
 from botyard.models import model_problem
 from botyard.models.providers import misspelling
-from botyard.policy.toolbox import bound_tools, discoverable_tools, tools_in
+from botyard.policy.toolbox import Bound, bound_tools, discoverable_tools, tools_in
 from botyard.runtime.commands import COMMANDS
 from botyard.store import database_file
 from botyard.tools import AnyTool, Catalog, UnknownTool, all_tools, find_tool
+
+_BINDING_SETTINGS = {"hosts": {"web", "bot"}, "search": {"web"}, "secrets": {"bot"}, "workspace": {"files"}}
 
 
 def check_names(definitions: Definitions, catalog: Catalog) -> Iterator[Problem]:
     broken = {name for bot in definitions.bots.values() for name in bot.written("catalog")} - catalog.keys()
     for bot in definitions.bots.values():
         yield from _BotCheck(definitions, catalog, broken, bot).problems()
+        yield from _missing_channels(bot)
     yield from _shared_accounts(definitions)
     if default := definitions.default:
         try:
@@ -51,12 +54,13 @@ class _BotCheck:
                 yield self.file.problem(("guests", "commands", index), message)
         if "guests" in bot.model_fields_set and not any("*" in each.allow for each in bot.channels.values()):
             yield self._no_effect(("guests",), 'no channel admits guests with allow: ["*"]')
-        rules = {("approvals",): bot.approvals} | {
-            ("approvals", "tools", key): rule for key, rule in bot.approvals.tools.items()
-        }
-        for at, room in {(*at, "in"): rule.room for at, rule in rules.items()}.items():
-            if room and room.partition(":")[0] not in bot.channels:
-                yield self.file.problem(at, f"this bot has no {room.partition(':')[0]} channel to post in.")
+        for index, schedule in enumerate(bot.schedules):
+            yield from self._policy_keys(("schedules", index, "permissions"), schedule.permissions)
+        for index, name in enumerate(bot.yard.money.tools):
+            yield from self._tool(("yard", "money", "tools", index), name, all_tools(self.catalog))
+        usable = {each.tool.name for agent in bot.roster.values() for each in _usable(agent, self.catalog)}
+        if bot.contacts and "message_bot" not in usable:
+            yield self._no_effect(("contacts",), "no agent has message_bot. Bind the bot toolset")
 
     def _agent(self, at: Location, agent: AgentSpec) -> Iterator[Problem]:
         for index, model in enumerate(agent.model):
@@ -67,6 +71,7 @@ class _BotCheck:
         for index, binding in enumerate(agent.toolsets or ()):
             here = (*at, "toolsets", index)
             yield from self._toolset((*here, "id"), binding.id, "all")
+            yield from self._binding_settings(here, binding)
             for position, name in enumerate(binding.tools if tools_in(binding.id, self.catalog) else ()):
                 yield from self._tool((*here, "tools", position), name, tools_in(binding.id, self.catalog))
         for index, toolset_id in enumerate(agent.discover):
@@ -74,9 +79,15 @@ class _BotCheck:
         yield from self._policy_keys((*at, "permissions"), agent.permissions)
         yield from self._fence(at, agent)
 
+    def _binding_settings(self, at: Location, binding: Binding) -> Iterator[Problem]:
+        held = {tool.toolset for tool in tools_in(binding.id, self.catalog)}
+        for key, readers in _BINDING_SETTINGS.items():
+            if held and key in binding.model_fields_set and not held & readers:
+                yield self._no_effect((*at, key), f"only {' and '.join(sorted(readers))} read it")
+
     def _fence(self, at: Location, agent: AgentSpec) -> Iterator[Problem]:
         bound = [each.tool for each in bound_tools(agent, self.catalog)]
-        usable = [*bound, *(each.tool for each in discoverable_tools(agent, self.catalog))]
+        usable = [each.tool for each in _usable(agent, self.catalog)]
         for index, name in enumerate(agent.allowed_tools or ()):
             here = (*at, "allowed_tools", index)
             if agent.toolsets is not None and any(name in tool.names for tool in usable):
@@ -126,6 +137,20 @@ class _BotCheck:
 
     def _no_effect(self, at: Location, why: str) -> Problem:
         return self.file.problem(at, f"this has no effect, because {why}.", warning=True)
+
+
+def _missing_channels(file: BotFile) -> Iterator[Problem]:
+    bot = file.spec
+    rooms: dict[Location, str | None] = {("approvals", "in"): bot.approvals.room}
+    rooms |= {("approvals", "tools", key, "in"): rule.room for key, rule in bot.approvals.tools.items()}
+    rooms |= {("schedules", index, "to"): each.to for index, each in enumerate(bot.schedules)}
+    for at, room in rooms.items():
+        if room and (channel := room.partition(":")[0]) not in file.written("channels"):
+            yield file.problem(at, f"this bot has no {channel} channel to post in.")
+
+
+def _usable(agent: AgentSpec, catalog: Catalog) -> list[Bound]:
+    return [*bound_tools(agent, catalog), *discoverable_tools(agent, catalog)]
 
 
 def _shared_accounts(definitions: Definitions) -> Iterator[Problem]:

@@ -56,6 +56,7 @@ class Files:
         self._python_files = {}
         catalog = dict(BUILT_IN)
         problems = [*definitions.problems, *self._add_python_toolsets(definitions, catalog)]
+        _mark_payments(definitions, catalog)
         problems += _add_gathered_toolsets(definitions, catalog)
         problems += check_names(definitions, catalog)
         self._seen = bot_files, tuple(self._python_files.values())
@@ -83,6 +84,14 @@ class Files:
         if not list(self._toolsets[version]):
             raise BotyardError(f"{name} has no tools. Put @tool on a function with a docstring.")
         return self._toolsets[version]
+
+
+def _mark_payments(definitions: Definitions, catalog: dict[str, Toolset]) -> None:
+    names = set(definitions.default.spec.yard.money.tools if definitions.default else ())
+    for toolset_id, toolset in catalog.items():
+        catalog[toolset_id] = Toolset(
+            tool.as_payment() if names & set(tool.names) else tool for tool in toolset
+        )
 
 
 def _add_gathered_toolsets(definitions: Definitions, catalog: dict[str, Toolset]) -> Iterator[Problem]:

@@ -14,14 +14,16 @@ from botyard.definitions import DefinitionError, Problem
 from botyard.models import Models
 from botyard.models.contract import ModelError, ModelSource, Progress
 from botyard.runtime import inbox
+from botyard.runtime.addresses import TERMINAL_ROOM
 from botyard.runtime.courier import Courier
 from botyard.runtime.dispatcher import Dispatcher, Show
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.links import Links
 from botyard.runtime.locks import TurnLocks
 from botyard.runtime.scheduler import Scheduler
+from botyard.runtime.schedules.from_files import match_files
 from botyard.runtime.setup import Setup
-from botyard.runtime.terminal import CHAT_ROOM, Terminal
+from botyard.runtime.terminal import Terminal
 from botyard.runtime.typing import TypingMarks
 from botyard.store import Store, Transaction, database_file
 from botyard.store.records import Conversation
@@ -103,7 +105,7 @@ class Yard:
     async def serving(self) -> AsyncIterator[None]:
         """Serve every bot meanwhile. On leaving, running turns finish and their replies are sent."""
         links = self._links = Links(self.store, self.clock, self.setup, channel_plugins())
-        courier = Courier(self.store, self.clock, links.connected)
+        courier = Courier(self.store, self.clock, self.setup, links.connected)
         show = TypingMarks(links.connected).shown
         async with (
             self._locks.as_server(),
@@ -125,7 +127,7 @@ class Yard:
 
         return self._locks.standing_in(lambda: self._working(show, channel=TERMINAL))
 
-    def terminal(self, bot: str | None = None, room: str = CHAT_ROOM) -> Terminal:
+    def terminal(self, bot: str | None = None, room: str = TERMINAL_ROOM) -> Terminal:
         return Terminal(self.store, self.setup, Address(self.setup().bot(bot).id, TERMINAL, room))
 
     async def ask(self, text: str, bot: str | None = None) -> str:
@@ -193,7 +195,7 @@ class Yard:
 
     async def _apply(self, setup: Setup, links: Links | None) -> None:
         """Bring the database and the channels into line with the files."""
-        await self.store.write(lambda tx: _carry_over_renamed(tx, setup))
+        await self.store.write(lambda tx: _match_database(tx, setup))
         if links:
             await links.match_setup()
 
@@ -214,7 +216,8 @@ class Yard:
         return Setup(bots, loaded.catalog, self._models)
 
 
-def _carry_over_renamed(tx: Transaction, setup: Setup) -> None:
+def _match_database(tx: Transaction, setup: Setup) -> None:
     for bot in setup.bots.values():
         if bot.renamed_from:
             tx.rename_bot(bot.renamed_from, bot.id)
+    match_files(tx, setup)

@@ -6,7 +6,11 @@ description: A general helper for the team.
 model: auto
 instructions: You are a helpful assistant. Answer briefly.
 
-toolsets: [system, misc]
+toolsets:
+  - system
+  - misc
+  - {id: web, tools: [web_search, web_fetch]}
+  - {id: bot, tools: [schedule]}
 
 # People with every right over the bot, such as "telegram:42". The bot tells a stranger their id.
 owners: []

@@ -38,6 +38,7 @@ def upgrade() -> None:
             "home", "channel", "room", "thread", "key", name="uq_conversations_home_channel_room_thread_key"
         ),
     )
+    op.create_index("ix_conversations_audience", "conversations", ["audience"])
     op.create_index("ix_conversations_root_id_status", "conversations", ["root_id", "status"])
 
     op.create_table(
@@ -52,11 +53,14 @@ def upgrade() -> None:
         sa.Column("source", sa.Text, nullable=False),
         sa.Column("command", sa.Text),
         sa.Column("wait_id", sa.Text),
+        sa.Column("call_id", Whole),
+        sa.Column("key", sa.Text),
         sa.Column("is_error", sa.Boolean, nullable=False),
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("failures", Whole, nullable=False),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_inputs"),
+        sa.UniqueConstraint("key", name="uq_inputs_key"),
         sqlite_autoincrement=True,
     )
     op.create_index("ix_inputs_conversation_id", "inputs", ["conversation_id"])
@@ -135,6 +139,8 @@ def upgrade() -> None:
         sa.Column("bot_messages", Whole, nullable=False),
         sa.Column("told_of", sa.JSON, nullable=False),
         sa.Column("outside_content", sa.Boolean, nullable=False),
+        sa.Column("follow_ups", Whole),
+        sa.Column("file_schedule", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_budgets"),
     )
 
@@ -162,6 +168,74 @@ def upgrade() -> None:
     op.create_index("ix_posts_budget_id", "posts", ["budget_id"])
     op.create_index("ix_posts_state_channel_room", "posts", ["state", "channel", "room"])
     op.create_index("ix_posts_wait_id", "posts", ["wait_id"])
+
+    op.create_table(
+        "triggers",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("in_file", sa.Boolean, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("value", sa.Text, nullable=False),
+        sa.Column("timezone", sa.Text, nullable=False),
+        sa.Column("catch_up", sa.Text, nullable=False),
+        sa.Column("max_lateness_s", sa.Double, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("why_paused", sa.Text, nullable=False),
+        sa.Column("next_at", sa.DateTime),
+        sa.Column("failures", Whole, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_triggers"),
+    )
+    op.create_index("ix_triggers_bot_state", "triggers", ["bot", "state"])
+
+    op.create_table(
+        "subscriptions",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("trigger_id", sa.Text, nullable=False),
+        sa.Column("action", sa.Text, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
+        sa.Column("actor", sa.JSON, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("agent", sa.Text, nullable=False),
+        sa.Column("home", sa.Text, nullable=False),
+        sa.Column("channel", sa.Text, nullable=False),
+        sa.Column("room", sa.Text, nullable=False),
+        sa.Column("thread", sa.Text, nullable=False),
+        sa.Column("conversation_id", sa.Text),
+        sa.Column("audience", sa.Text, nullable=False),
+        sa.Column("follow_ups", Whole, nullable=False),
+        sa.Column("file_schedule", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_subscriptions"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_subscriptions_home", "subscriptions", ["home"])
+    op.create_index("ix_subscriptions_trigger_id", "subscriptions", ["trigger_id"])
+
+    op.create_table(
+        "firings",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("trigger_id", sa.Text, nullable=False),
+        sa.Column("due_at", sa.DateTime, nullable=False),
+        sa.Column("outcome", sa.Text, nullable=False),
+        sa.Column("result", sa.Text, nullable=False),
+        sa.Column("late_note", sa.Text, nullable=False),
+        sa.Column("conversation_id", sa.Text),
+        sa.Column("budget_id", sa.Text),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_firings"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_firings_budget_id", "firings", ["budget_id"])
+    op.create_index("ix_firings_conversation_id", "firings", ["conversation_id"])
+    op.create_index("ix_firings_trigger_id_outcome", "firings", ["trigger_id", "outcome"])
+
+    op.create_table(
+        "people",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("timezone", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_people"),
+    )
 
     op.create_table(
         "receipts",

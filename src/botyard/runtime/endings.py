@@ -1,0 +1,31 @@
+"""Giving a turn's last word to whoever is waiting for it."""
+
+from botyard.agent.prompt import SILENCE
+from botyard.common.words import Origin
+from botyard.runtime import messaging
+from botyard.runtime.schedules import outcomes
+from botyard.runtime.step import Step
+
+
+def conclude(step: Step, text: str, *, failed: bool = False, announced: bool = False) -> None:
+    """`announced` means that the chat has been told already."""
+    tx, conversation = step.tx, step.conversation
+    if conversation.kind != "chat":
+        status = "failed" if failed else "done"
+        tx.conversations.update(conversation, status=status, result=text, serving=None)
+        tx.emit("conversation.ended", conversation, status=status)
+
+    if conversation.kind == "child":
+        messaging.reply_to_parent(step, "" if text == SILENCE else text, failed=failed)
+        return
+    if conversation.kind == "firing":
+        text = outcomes.report(tx, step.setup, conversation, text, failed=failed)
+    elif failed and step.input.origin is Origin.SCHEDULE:
+        text = f"Reminder: {step.input.text}\n\n(I could not act on it. {text})"
+    if not announced:
+        step.say(text)
+
+
+def fail(step: Step, why: str, *, announced: bool = False) -> None:
+    conclude(step, why, failed=True, announced=announced)
+    step.end_turn("failed")

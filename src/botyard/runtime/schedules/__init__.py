@@ -1,0 +1,1 @@
+"""Schedules. Each is stored as a trigger, which says when, and one subscription, which says what."""
