@@ -60,6 +60,14 @@ class Limits(Spec):
     """Messages to other bots that may follow from one message."""
     session_model_requests: PositiveInt = 500
     """Model requests in one session."""
+    history: int = Field(400, ge=4)
+    """The most messages of a chat that a model is shown. Past it, the older half is left out."""
+    message_chars: PositiveInt = 50_000
+    """The longest message that a person may send."""
+    messages_per_minute: PositiveInt = 30
+    """For each sender."""
+    queue_depth: PositiveInt = 100
+    """Messages that may wait in one chat."""
     schedules: NonNegativeInt = 100
     """Schedules that the bot may hold, besides those in its file."""
     min_interval: Duration = timedelta(minutes=1)

@@ -73,6 +73,8 @@ class YardSpec(Spec):
     """A relative path starts at the yard's folder."""
     http: Http = Http()
     """The listener that webhooks share."""
+    turns_at_once: PositiveInt = 200
+    """More than this wait for a place."""
     money: Money = Money()
     """What counts as a payment, which every posture asks about."""
     drain: Duration = timedelta(seconds=20)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from botyard.common.words import Origin
 from botyard.runtime import commands
 from botyard.runtime.endings import conclude, fail
-from botyard.runtime.outbox import post
+from botyard.runtime.outbox import post, post_once
 from botyard.runtime.schedules.firing import POST_AS_IS
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import OUTCOME_UNKNOWN, Outcome, Step, close_calls
@@ -45,6 +45,20 @@ def claim(tx: Transaction, setup: Setup, conversation_id: str) -> tuple[Conversa
         if scope and tx.inputs.get(taken.id).state == "active":
             tx.emit("turn.started", conversation, input=taken.id)
             return conversation, step.input, scope
+
+
+def announce_delay(tx: Transaction, conversation_id: str) -> bool:
+    """Say whether there is anything to wait for a place for and, if a person is waiting, tell them."""
+    conversation = tx.conversations.get(conversation_id)
+    waiting = _next_input(tx, conversation)
+    if waiting and waiting.origin is Origin.PERSON and conversation.kind == "chat":
+        post_once(
+            tx,
+            conversation,
+            "busy",
+            "I am busy with many chats. Your message is saved, and I will get to it.",
+        )
+    return waiting is not None
 
 
 def count_failure(tx: Transaction, setup: Setup, conversation_id: str) -> None:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from botyard.agent.loop import run_turn
 from botyard.common.logs import get_logger
 from botyard.models.contract import Progress
-from botyard.runtime.claiming import claim, count_failure
+from botyard.runtime.claiming import announce_delay, claim, count_failure
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.inbox import resume_paused
 from botyard.runtime.lanes import Lanes
@@ -38,6 +38,7 @@ class Dispatcher:
         self._lanes = Lanes(self._take_turns, facilities.clock)
         self._running: dict[str, tuple[Turn, asyncio.Task[None]]] = {}
         self._draining = False
+        self._places = asyncio.Semaphore(setup().default.yard.turns_at_once)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -68,12 +69,21 @@ class Dispatcher:
 
     async def _take_turns(self, conversation_id: str) -> None:
         try:
-            while not self._draining and await self._take_turn(conversation_id):
+            while await self._take_turn_when_there_is_room(conversation_id):
                 pass
         except Exception:
             setup = self._setup()
             await self._store.write(lambda tx: count_failure(tx, setup, conversation_id))
             raise
+
+    async def _take_turn_when_there_is_room(self, conversation_id: str) -> bool:
+        """Each turn queues anew, so a chat with many messages holds no more than one place in the line."""
+        if self._places.locked() and not await self._store.write(
+            lambda tx: announce_delay(tx, conversation_id)
+        ):
+            return False
+        async with self._places:
+            return not self._draining and await self._take_turn(conversation_id)
 
     async def _take_turn(self, conversation_id: str) -> bool:
         setup = self._setup()

@@ -1,12 +1,12 @@
 """Turns what a channel hears into rows. It all happens in the one commit before the acknowledgement."""
 
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from botyard.channel import Incoming
 from botyard.common.errors import BotyardError
 from botyard.common.words import LOCAL, TERMINAL, Actor, Address, Origin
-from botyard.runtime import approvals, commands, pairing, pending, questions, waits
+from botyard.runtime import approvals, commands, flooding, pairing, pending, questions, waits
 from botyard.runtime.budgets import open_budget, spend
 from botyard.runtime.commands import Speaker
 from botyard.runtime.commands.answers import decision_in
@@ -39,16 +39,22 @@ def receive(tx: Transaction, setup: Setup, bot_id: str, channel: str, event: Inc
         return None
     if tx.receipts.first(bot=bot_id, channel=channel, key=event.key):
         return None
-    tx.receipts.add(Receipt(bot=bot_id, channel=channel, key=event.key, created_at=tx.now))
+    sent_at = min(event.sent_at or tx.now, tx.now)
+    tx.receipts.add(
+        Receipt(
+            bot=bot_id,
+            channel=channel,
+            key=event.key,
+            principal=actor.principal,
+            sent_at=sent_at,
+            created_at=tx.now,
+        )
+    )
 
     command = None if event.sender.is_bot else commands.parse(_as_text(event))
     role = setup.role(tx, actor, bot_id)
     if role is None:
-        # An approver need not be somebody who may chat.
-        if command and command.name in ("approve", "deny") and _is_approver(tx, setup, actor):
-            post(tx, address, _decide_as_outsider(tx, setup, actor, command))
-        elif event.direct and bot.channels[channel].pairing:
-            pairing.offer_code(tx, address, actor)
+        _turn_away(tx, setup, address, actor, event, command)
         return None
 
     chat = open_chat(tx, address, actor.principal if event.direct else None)
@@ -57,11 +63,13 @@ def receive(tx: Transaction, setup: Setup, bot_id: str, channel: str, event: Inc
         return None
     budget_id = budget_id or open_budget(tx, bot.roster.get(chat.agent, bot).limits).id
     speaker = Speaker(tx, setup, chat, actor, role, budget_id)
+    if flooding.refused(speaker, event, command, sent_at):
+        return budget_id
     if command:
         commands.receive(speaker, command)
     else:
         with speaker.told_of_refusals():
-            _hear(speaker, event)
+            _hear(speaker, event, sent_at)
     return budget_id
 
 
@@ -92,16 +100,29 @@ def _was_asked(tx: Transaction, chat: Conversation, actor: Actor) -> bool:
     )
 
 
+def _turn_away(
+    tx: Transaction,
+    setup: Setup,
+    address: Address,
+    stranger: Actor,
+    event: Incoming,
+    command: commands.Typed | None,
+) -> None:
+    if tx.blocks.first(bot=address.bot, principal=stranger.principal):
+        return
+    # An approver need not be somebody who may chat.
+    if command and command.name in ("approve", "deny") and _is_approver(tx, setup, stranger):
+        try:
+            post(tx, address, pending.decide(tx, setup, stranger, *decision_in(command)))
+        except BotyardError as refusal:
+            post(tx, address, str(refusal))
+    elif event.direct and setup.bots[address.bot].channels[address.channel].pairing:
+        pairing.offer_code(tx, address, stranger)
+
+
 def _is_approver(tx: Transaction, setup: Setup, actor: Actor) -> bool:
     requests = tx.waits.find(state="open", kind="approval")
     return any(approvals.may_decide(setup, request, actor.principal) for request in requests)
-
-
-def _decide_as_outsider(tx: Transaction, setup: Setup, actor: Actor, command: commands.Typed) -> str:
-    try:
-        return pending.decide(tx, setup, actor, *decision_in(command))
-    except BotyardError as refusal:
-        return str(refusal)
 
 
 def _shared_budget(tx: Transaction, chat: Conversation) -> str | None:
@@ -109,7 +130,7 @@ def _shared_budget(tx: Transaction, chat: Conversation) -> str | None:
     return last.budget_id if last and tx.now - last.created_at < BOT_EXCHANGE else None
 
 
-def _hear(speaker: Speaker, event: Incoming) -> None:
+def _hear(speaker: Speaker, event: Incoming, sent_at: datetime) -> None:
     tx, actor = speaker.tx, speaker.actor
     question: Wait | None
     if event.button is not None:
@@ -127,7 +148,6 @@ def _hear(speaker: Speaker, event: Incoming) -> None:
     chat = tx.conversations.get(question.root_id) if question else speaker.chat
     for answered in questions.awaiting_message(tx, chat, actor.principal):
         waits.close(tx, answered)
-    sent_at = min(event.sent_at or tx.now, tx.now)
     enqueue(tx, chat, Origin.PERSON, actor, speaker.budget_id, text, created_at=sent_at)
     if chat.started_by is None:
         tx.conversations.update(chat, started_by=actor.principal)

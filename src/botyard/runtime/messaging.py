@@ -62,7 +62,7 @@ def _give_the_floor(step: Step, wait: Wait, discussion: Discussion) -> None:
 
 def _counterpart(step: Step, sender: Conversation, bot: str, group: str = "") -> Conversation:
     """The child in which a bot hears from this conversation. It is kept, so the bot remembers, until /new."""
-    key = f"{sender.id} {sender.history_after} {group} {bot}"
+    key = f"{sender.id} {sender.began_after} {group} {bot}"
     known = step.tx.conversations.at(sender.address, key=key)
     return known[0] if known else step.start_child(sender, bot, bot, key=key)
 

@@ -9,12 +9,15 @@ from botyard.store import Transaction
 from botyard.store.records import Pairing, new_id
 
 REMIND_AFTER = timedelta(minutes=10)
+MOST_CODES = 500
 CODE_LASTS = timedelta(days=7)
 
 
 def offer_code(tx: Transaction, address: Address, stranger: Actor) -> None:
     pairing = tx.pairings.first(bot=address.bot, principal=stranger.principal)
     if pairing is None:
+        if tx.pairings.count(bot=address.bot, approved=False) >= MOST_CODES:
+            return
         pairing = tx.pairings.add(
             Pairing(
                 **vars(address),

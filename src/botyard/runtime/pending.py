@@ -6,9 +6,10 @@ from botyard.common.errors import BotyardError
 from botyard.common.words import Actor, Address
 from botyard.runtime import approvals, pairing, questions
 from botyard.runtime.approvals import Decision
+from botyard.runtime.inbox import resume_paused
 from botyard.runtime.setup import Setup
 from botyard.store import Transaction
-from botyard.store.records import Wait, WaitKind
+from botyard.store.records import Grant, Pairing, Wait, WaitKind
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ def granted(tx: Transaction) -> list[Item]:
             Item(each.id, "always", each.bot, each.principal, f"{each.tool} {each.host}".strip())
             for each in tx.grants.find()
         ),
+        *(
+            Item(each.id, "block", each.bot, each.principal, f"by {each.blocked_by}")
+            for each in tx.blocks.find()
+        ),
     ]
 
 
@@ -89,16 +94,21 @@ def answer(tx: Transaction, setup: Setup, actor: Actor, here: Address, question_
 
 
 def revoke(tx: Transaction, setup: Setup, actor: Actor, access_id: str) -> str:
-    """Take back an "Always" or a pairing."""
-    if grant := tx.grants.first(id=access_id.lower()):
-        if setup.owns(actor.principal, grant.bot) or actor.principal in (grant.granted_by, grant.principal):
-            tx.grants.delete(id=grant.id)
-            tx.emit("grant.revoked", grant.bot, principal=grant.principal, by=actor.principal)
-            return f"`{grant.tool}` asks again for {grant.principal}."
-    elif (paired := tx.pairings.first(id=access_id.lower(), approved=True)) and setup.owns(
-        actor.principal, paired.bot
-    ):
-        tx.pairings.delete(id=paired.id)
-        tx.emit("pairing.revoked", paired.bot, principal=paired.principal, by=actor.principal)
-        return f"{paired.principal} is no longer paired with {paired.bot}."
-    raise BotyardError("You can revoke nothing with that id.")
+    """Take back an "Always", a pairing or a block."""
+    access_id, by = access_id.lower(), actor.principal
+    grant = tx.grants.first(id=access_id)
+    access = grant or tx.pairings.first(id=access_id, approved=True) or tx.blocks.first(id=access_id)
+    own_grant = grant is not None and by in (grant.granted_by, grant.principal)
+    if access is None or not (own_grant or setup.owns(by, access.bot)):
+        raise BotyardError("You can revoke nothing with that id.")
+    tx.emit("access.revoked", access.bot, principal=access.principal, by=by)
+    match access:
+        case Grant():
+            tx.grants.delete(id=access_id)
+            return f"`{access.tool}` asks again for {access.principal}."
+        case Pairing():
+            tx.pairings.delete(id=access_id)
+            return f"{access.principal} is no longer paired with {access.bot}."
+    tx.blocks.delete(id=access_id)
+    resume_paused(tx)
+    return f"{access.principal} is no longer blocked."

@@ -12,6 +12,7 @@ from botyard.common.clock import Clock
 from botyard.common.logs import get_logger
 from botyard.runtime import waits
 from botyard.runtime.lanes import Lanes
+from botyard.runtime.outbox import SAME_BURST
 from botyard.runtime.pairing import forget_stale_codes
 from botyard.runtime.schedules import firing, schedule
 from botyard.runtime.setup import Setup
@@ -31,6 +32,7 @@ log = get_logger(__name__)
 def _tidy(tx: Transaction, setup: Setup, due: Due) -> None:
     tx.receipts.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
     tx.events.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
+    tx.notices.delete_older_than(tx.now - SAME_BURST)
     forget_stale_codes(tx)
     _tidy_later(tx)
 

@@ -44,8 +44,13 @@ class Setup:
     def role(self, tx: Transaction, actor: Actor, bot_id: str) -> Role | None:
         if bot_id not in self.bots:
             return None
-        paired = tx.pairings.first(bot=bot_id, principal=actor.principal, approved=True) is not None
-        return role_of(actor, self.bots[bot_id], self.default.owners, paired=paired)
+        bot, who = self.bots[bot_id], {"bot": bot_id, "principal": actor.principal}
+        role = role_of(actor, bot, self.default.owners, paired=False)
+        if role is not Role.OWNER and tx.blocks.count(**who):
+            return None
+        if role in (None, Role.GUEST) and tx.pairings.count(**who, approved=True):
+            return role_of(actor, bot, self.default.owners, paired=True)
+        return role
 
     def scope(self, tx: Transaction, turn: Input, conversation: Conversation) -> Scope | None:
         """A turn's rights as they are now, or None if its principal or its bot is gone."""

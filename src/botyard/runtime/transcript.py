@@ -4,11 +4,13 @@ from collections import defaultdict
 
 from pydantic import TypeAdapter
 
+from botyard.agent.prompt import note
 from botyard.models.messages import Message, Prompt, Reply, ToolReturn
 from botyard.store import Transaction
 from botyard.store.records import Call, Conversation, Entry
 
 _stored = TypeAdapter[Prompt | Reply](Prompt | Reply)
+_LEFT_OUT = note("The start of this conversation is too old to be shown.")
 
 
 def append(
@@ -25,13 +27,19 @@ def append(
     )
 
 
-def history(tx: Transaction, conversation: Conversation) -> list[Message]:
+def history(tx: Transaction, conversation: Conversation, most: int) -> list[Message]:
+    entries = tx.entries.after(conversation.history_after, conversation_id=conversation.id, hidden=False)
+    # Half goes at a time, so that the start stays the same for many turns and providers can cache it.
+    if len(entries) > most and conversation.kind != "session" and (cut := _cut(entries, most // 2)):
+        conversation = tx.conversations.update(conversation, history_after=entries[cut - 1].id)
+        entries = entries[cut:]
+
     calls: dict[int | None, list[Call]] = defaultdict(list)
     for call in tx.calls.in_history(conversation):
         calls[call.entry_id].append(call)
 
-    messages: list[Message] = []
-    for entry in tx.entries.after(conversation.history_after, conversation_id=conversation.id, hidden=False):
+    messages: list[Message] = [_LEFT_OUT] if conversation.history_after > conversation.began_after else []
+    for entry in entries:
         message = _stored.validate_python(entry.message)
         messages.append(message)
         if isinstance(message, Reply):
@@ -40,3 +48,9 @@ def history(tx: Transaction, conversation: Conversation) -> list[Message]:
                 for made, call in zip(message.calls, calls[entry.id], strict=True)
             )
     return messages
+
+
+def _cut(entries: list[Entry], keep: int) -> int:
+    """The last input's prompt that leaves that many entries. So the running turn is never cut into."""
+    starts = (at for at in range(len(entries) - keep, 0, -1) if entries[at].message["kind"] == "prompt")
+    return next((at for at in starts if entries[at].input_id is not None), 0)

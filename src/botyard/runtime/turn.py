@@ -92,7 +92,7 @@ class Turn:
             instructions=instructions(self.scope, toolbox, self.setup.contact_cards(self.scope.bot))
             if capable
             else redact(self.scope.agent.instructions),
-            history=transcript.history(step.tx, step.conversation),
+            history=transcript.history(step.tx, step.conversation, self.scope.agent.limits.history),
             tools=[ToolSchema(tool.id, tool.description, tool.signature.schema) for tool in tools],
             retry_for=self.scope.agent.limits.model_retry,
         )

@@ -8,11 +8,30 @@ import sqlalchemy as sa
 
 from botyard.common.words import Actor, Address, Audience
 from botyard.store.columns import tables
-from botyard.store.records import Call, Conversation, Due, Input, Post, Spend, Subscription, Trigger, Wait
+from botyard.store.records import (
+    Call,
+    Conversation,
+    Due,
+    Input,
+    Post,
+    Receipt,
+    Spend,
+    Subscription,
+    Trigger,
+    Wait,
+)
 from botyard.store.rows import Rows
 
 _conversations = tables[Conversation]
 _waits = tables[Wait]
+_receipts = tables[Receipt]
+
+_RECEIPTS_BETWEEN = sa.select(sa.func.count()).where(
+    _receipts.c.bot == sa.bindparam("bot"),
+    _receipts.c.principal == sa.bindparam("principal"),
+    _receipts.c.sent_at > sa.bindparam("start"),
+    _receipts.c.sent_at <= sa.bindparam("end"),
+)
 
 
 class Conversations(Rows[Conversation]):
@@ -55,6 +74,19 @@ class Posts(Rows[Post]):
         open_waits = sa.select(_waits.c.id).where(_waits.c.state == "open")
         select = sa.select(self._table).where(self._table.c.wait_id.in_(open_waits))
         return self._fetch(select.filter_by(bot=address.bot, channel=address.channel, room=address.room))
+
+
+class Receipts(Rows[Receipt]):
+    def count_between(self, start: datetime, end: datetime, *, bot: str, principal: str) -> int:
+        return self._scalar(
+            _RECEIPTS_BETWEEN, {"start": start, "end": end, "bot": bot, "principal": principal}
+        )
+
+    def busiest(self, bot: str, *, since: datetime) -> list[tuple[str, int]]:
+        columns, count = self._table.c, sa.func.count()
+        select = sa.select(columns.principal, count).where(columns.bot == bot, columns.created_at > since)
+        top = select.group_by(columns.principal).order_by(count.desc()).limit(10)
+        return [(principal, sent) for principal, sent in self._connection.execute(top)]
 
 
 class Triggers(Rows[Trigger]):

@@ -51,6 +51,8 @@ class Conversation:
     """Raised whenever a turn is taken up or stopped. A turn that holds an older one cannot write."""
     history_after: int = 0
     """The model is shown only later entries."""
+    began_after: int = 0
+    """The last entry before the latest /new."""
     created_at: datetime
 
     @property
@@ -266,7 +268,9 @@ class Person:
     timezone: str
 
 
-@record("receipts", unique("bot", "channel", "key"), index("created_at"))
+@record(
+    "receipts", unique("bot", "channel", "key"), index("created_at"), index("bot", "principal", "sent_at")
+)
 class Receipt:
     """A platform's event that has been taken in."""
 
@@ -274,7 +278,27 @@ class Receipt:
     bot: str
     channel: str
     key: str
+    principal: str
+    sent_at: datetime
     created_at: datetime
+
+
+@record("notices", unique("conversation_id", "about"), index("created_at"))
+class Notice:
+    """Something that a chat has been told, and when it last applied."""
+
+    id: int = 0
+    conversation_id: str
+    about: str
+    created_at: datetime
+
+
+@record("blocks", unique("bot", "principal"))
+class Block:
+    id: str
+    bot: str
+    principal: str
+    blocked_by: str
 
 
 @record("checkpoints", unique("bot", "channel", "key"))

@@ -52,6 +52,11 @@ def _select(table: sa.Table, shape: Shape, limit: int | None, newest_first: bool
 
 
 @cache
+def _count(table: sa.Table, shape: Shape) -> sa.Executable:
+    return sa.select(sa.func.count()).select_from(table).where(*_conditions(table, shape))
+
+
+@cache
 def _update(table: sa.Table, shape: Shape) -> sa.Executable:
     return sa.update(table).where(*_conditions(table, shape))
 
@@ -92,6 +97,9 @@ class Rows(Generic[R]):
         select = sa.select(self._table).where(self._table.c.id > row_id).filter_by(**where)
         return self._fetch(select.order_by(self._table.c.id))
 
+    def count(self, **where: Any) -> int:
+        return self._scalar(_count(self._table, _shape(where)), _parameters(where))
+
     def update(self, row: R, **changes: Any) -> R:
         self.update_all({"id": row.id}, **changes)
         return replace(row, **changes)
@@ -110,6 +118,9 @@ class Rows(Generic[R]):
         self, where: Mapping[str, Any], limit: int | None = None, newest_first: bool = False
     ) -> list[R]:
         return self._fetch(_select(self._table, _shape(where), limit, newest_first), _parameters(where))
+
+    def _scalar(self, select: sa.Executable, parameters: Mapping[str, Any]) -> int:
+        return int(self._connection.execute(select, parameters).scalar_one())
 
     def _fetch(self, select: sa.Executable, parameters: Mapping[str, Any] | None = None) -> list[R]:
         return [self._kind(**row) for row in self._connection.execute(select, parameters).mappings()]

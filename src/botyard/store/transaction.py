@@ -21,6 +21,7 @@ class Transaction:
         self.now = now
         self.emitted: list[Event] = []
 
+        self.blocks = Rows(connection, records.Block)
         self.budgets = Rows(connection, records.Budget)
         self.calls = queries.Calls(connection, records.Call)
         self.checkpoints = Rows(connection, records.Checkpoint)
@@ -33,11 +34,12 @@ class Transaction:
         self.grants = Rows(connection, records.Grant)
         self.inputs = Rows(connection, records.Input)
         self.logins = Rows(connection, records.Login)
+        self.notices = Rows(connection, records.Notice)
         self.pages = Rows(connection, records.Page)
         self.pairings = Rows(connection, records.Pairing)
         self.people = Rows(connection, records.Person)
         self.posts = queries.Posts(connection, records.Post)
-        self.receipts = Rows(connection, records.Receipt)
+        self.receipts = queries.Receipts(connection, records.Receipt)
         self.spending = queries.Spending(connection, records.Spend)
         self.subscriptions = Rows(connection, records.Subscription)
         self.triggers = queries.Triggers(connection, records.Trigger)

@@ -31,6 +31,7 @@ from botyard.tools import Scope
 from botyard.yard.files import Files, Loaded, channel_plugins
 
 RELOAD_POLL_S = 1
+_READ_AT_START = ("database", "http", "turns_at_once")
 
 log = get_logger(__name__)
 
@@ -206,8 +207,8 @@ class Yard:
         for warning in set(self.warnings) - set(told):
             log.warning("%s", warning)
         after = self._setup.default.yard
-        if (before.database, before.http) != (after.database, after.http):
-            log.warning("A change to yard.database or yard.http takes effect at the next start")
+        if any(getattr(before, key) != getattr(after, key) for key in _READ_AT_START):
+            log.warning("A change to any of %s takes effect at the next start", ", ".join(_READ_AT_START))
 
     def _adopt(self, loaded: Loaded) -> Setup:
         self.warnings = loaded.problems

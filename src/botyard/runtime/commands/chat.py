@@ -2,6 +2,7 @@
 
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
+from botyard.common.words import Role
 from botyard.runtime import stopping
 from botyard.runtime.commands.registry import COMMANDS, Speaker, command
 
@@ -26,7 +27,8 @@ def new(speaker: Speaker, _: str) -> str:
     # Whoever speaks next begins the new chat, and may have spoken already.
     next_up = tx.inputs.first(state="queued", conversation_id=chat.id, origin="person", command=None)
     starter = next_up.actor.principal if next_up else None
-    tx.conversations.update(chat, history_after=last.id if last else 0, agent=chat.bot, started_by=starter)
+    cut = last.id if last else 0
+    tx.conversations.update(chat, began_after=cut, history_after=cut, agent=chat.bot, started_by=starter)
     return "Started a new conversation."
 
 
@@ -47,7 +49,7 @@ def stop(speaker: Speaker, _: str) -> str:
     return "Stopped." if any(stopped) else "There is nothing to stop."
 
 
-@command("agent [ID]", in_turn=True, for_guests=False)
+@command("agent [ID]", in_turn=True, least_role=Role.MEMBER)
 def agent(speaker: Speaker, agent_id: str) -> str:
     """List the agents, or talk to one"""
     roster = speaker.bot.roster

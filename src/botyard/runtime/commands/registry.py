@@ -69,11 +69,14 @@ class Command:
     handler: Handler
     in_turn: bool
     """It takes its place among the chat's messages, and does not overtake them."""
-    for_guests: bool
+    least_role: Role
 
     def permits(self, speaker: Speaker) -> bool:
         granted = {name.lstrip("/") for name in speaker.bot.guests.commands}
-        return self.for_guests or speaker.role is not Role.GUEST or self.usage.split()[0] in granted
+        role = (
+            Role.MEMBER if speaker.role is Role.GUEST and self.usage.split()[0] in granted else speaker.role
+        )
+        return self.least_role in (Role.GUEST, role) or role is Role.OWNER
 
 
 @dataclass(frozen=True)
@@ -86,11 +89,13 @@ COMMANDS: dict[str, Command] = {}
 _ALIASES = {"start": "help"}  # Some platforms send /start when a person opens the chat.
 
 
-def command(usage: str, *, in_turn: bool = False, for_guests: bool = True) -> Callable[[Handler], Handler]:
+def command(
+    usage: str, *, in_turn: bool = False, least_role: Role = Role.GUEST
+) -> Callable[[Handler], Handler]:
     """Declare a command. Its docstring is its line in /help, and what it returns is the reply."""
 
     def declare(handler: Handler) -> Handler:
-        COMMANDS[usage.split()[0]] = Command(usage, handler.__doc__ or "", handler, in_turn, for_guests)
+        COMMANDS[usage.split()[0]] = Command(usage, handler.__doc__ or "", handler, in_turn, least_role)
         return handler
 
     return declare
@@ -135,6 +140,6 @@ def _run(speaker: Speaker, typed: Typed) -> None:
         if typed.name not in COMMANDS:
             raise BotyardError(f"There is no command /{typed.name}. {suggest(typed.name, COMMANDS)}")
         if not COMMANDS[typed.name].permits(speaker):
-            raise BotyardError(f"Guests cannot use /{typed.name}.")
+            raise BotyardError(f"{speaker.role.title()}s cannot use /{typed.name}.")
         if reply := COMMANDS[typed.name].handler(speaker, typed.arguments):
             speaker.tell(reply)

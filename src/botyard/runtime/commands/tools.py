@@ -5,6 +5,7 @@ import shlex
 from typing import Any
 
 from botyard.common.errors import BotyardError
+from botyard.common.words import Role
 from botyard.policy.toolbox import toolbox_for
 from botyard.runtime.commands.registry import Speaker, command
 from botyard.runtime.step import Step
@@ -22,7 +23,7 @@ def tools(speaker: Speaker, _: str) -> str:
     return "\n".join(lines) or "I have no tools here."
 
 
-@command("tool NAME [ARGUMENTS]", in_turn=True, for_guests=False)
+@command("tool NAME [ARGUMENTS]", in_turn=True, least_role=Role.MEMBER)
 def tool(speaker: Speaker, text: str) -> None:
     """Call a tool by hand, with `key=value` pairs or JSON"""
     speaker.check_controls_chat()

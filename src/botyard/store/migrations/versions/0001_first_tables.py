@@ -32,6 +32,7 @@ def upgrade() -> None:
         sa.Column("result", sa.Text, nullable=False),
         sa.Column("epoch", Whole, nullable=False),
         sa.Column("history_after", Whole, nullable=False),
+        sa.Column("began_after", Whole, nullable=False),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_conversations"),
         sa.UniqueConstraint(
@@ -243,12 +244,37 @@ def upgrade() -> None:
         sa.Column("bot", sa.Text, nullable=False),
         sa.Column("channel", sa.Text, nullable=False),
         sa.Column("key", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("sent_at", sa.DateTime, nullable=False),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_receipts"),
         sa.UniqueConstraint("bot", "channel", "key", name="uq_receipts_bot_channel_key"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_receipts_bot_principal_sent_at", "receipts", ["bot", "principal", "sent_at"])
     op.create_index("ix_receipts_created_at", "receipts", ["created_at"])
+
+    op.create_table(
+        "notices",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("conversation_id", sa.Text, nullable=False),
+        sa.Column("about", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_notices"),
+        sa.UniqueConstraint("conversation_id", "about", name="uq_notices_conversation_id_about"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_notices_created_at", "notices", ["created_at"])
+
+    op.create_table(
+        "blocks",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("blocked_by", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_blocks"),
+        sa.UniqueConstraint("bot", "principal", name="uq_blocks_bot_principal"),
+    )
 
     op.create_table(
         "checkpoints",
