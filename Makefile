@@ -11,6 +11,7 @@ run: .venv/.installed
 	@$(BIN)/botyard run
 
 test: lint
+	scripts/ensure-chromium $(BIN)/python
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/.installed-dev
