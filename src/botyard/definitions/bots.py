@@ -115,7 +115,7 @@ class BotSpec(AgentSpec):
         return {self.id: self} | {name: self._inherit(agent) for name, agent in self.agents.items()}
 
     def schedule(self, schedule_id: str) -> ScheduleSpec | None:
-        return next((each for each in self.schedules if each.id == schedule_id), None)
+        return next((each for each in self.schedules if each.id == schedule_id and each.enabled), None)
 
     def is_on(self, channel: str) -> bool:
         return channel in self.channels and self.channels[channel].why_off() is None

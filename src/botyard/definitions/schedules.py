@@ -25,6 +25,7 @@ def _date_and_time(text: str) -> str:
 
 class ScheduleSpec(Spec):
     id: Id
+    enabled: bool = True
     prompt: str | None = Field(None, min_length=1)
     """What the agent is asked at each firing."""
     text: str | None = Field(None, min_length=1)

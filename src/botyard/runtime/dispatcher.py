@@ -13,12 +13,26 @@ from botyard.runtime.facilities import Facilities
 from botyard.runtime.inbox import resume_paused
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.setup import Setup
+from botyard.runtime.step import Step
 from botyard.runtime.turn import Superseded, Turn
+from botyard.store import Transaction
 from botyard.store.records import Conversation, Event
 
 Show: TypeAlias = Callable[[Conversation], AbstractContextManager[Progress]]
 
 log = get_logger(__name__)
+
+
+class _Attempt:
+    """One try at taking a conversation's next turn."""
+
+    task: asyncio.Task[None]
+    epoch: int | None = None
+    """Known once a turn is claimed."""
+
+    def stop_if_older_than(self, epoch: int) -> None:
+        if self.epoch is not None and self.epoch < epoch:
+            self.task.cancel()
 
 
 class Dispatcher:
@@ -36,7 +50,7 @@ class Dispatcher:
         self._show = show
         self._channel = channel
         self._lanes = Lanes(self._take_turns, facilities.clock)
-        self._running: dict[str, tuple[Turn, asyncio.Task[None]]] = {}
+        self._attempts: dict[str, _Attempt] = {}
         self._draining = False
         self._places = asyncio.Semaphore(setup().default.yard.turns_at_once)
 
@@ -62,10 +76,8 @@ class Dispatcher:
             return
         if event.kind == "input.added":
             self._lanes.wake(event.conversation_id)
-        elif event.kind == "turn.stopped" and event.conversation_id in self._running:
-            turn, task = self._running[event.conversation_id]
-            if turn.conversation.epoch < event.details["epoch"]:
-                task.cancel()
+        elif event.kind == "turn.stopped" and (attempt := self._attempts.get(event.conversation_id)):
+            attempt.stop_if_older_than(event.details["epoch"])
 
     async def _take_turns(self, conversation_id: str) -> None:
         try:
@@ -86,26 +98,33 @@ class Dispatcher:
             return not self._draining and await self._take_turn(conversation_id)
 
     async def _take_turn(self, conversation_id: str) -> bool:
-        setup = self._setup()
-        claimed = await self._store.write(lambda tx: claim(tx, setup, conversation_id))
-        if claimed is None:
-            return False
-        turn = Turn(self._facilities, setup, *claimed)
+        """Says whether there may be another."""
+        attempt = self._attempts[conversation_id] = _Attempt()
         # A task of its own, so that /stop can cancel the turn and leave the lane running.
-        task = asyncio.create_task(self._run(turn))
-        self._running[conversation_id] = turn, task
+        attempt.task = asyncio.create_task(self._claim_and_run(conversation_id, attempt))
         try:
-            await task
+            await attempt.task
         except asyncio.CancelledError:
             if (lane := asyncio.current_task()) and lane.cancelling():
                 raise
         finally:
-            del self._running[conversation_id]
-        return True
+            del self._attempts[conversation_id]
+        return attempt.epoch is not None
 
-    async def _run(self, turn: Turn) -> None:
-        try:
-            with self._show(turn.conversation) as progress:
-                await run_turn(turn, turn.setup.model(turn.scope), progress)
-        except* Superseded:
-            log.debug("A turn of %s was stopped", turn.conversation.id)
+    async def _claim_and_run(self, conversation_id: str, attempt: _Attempt) -> None:
+        setup = self._setup()
+
+        def begin(tx: Transaction) -> Turn | None:
+            if (claimed := claim(tx, setup, conversation_id)) is None:
+                return None
+            turn = Turn(self._facilities, setup, *claimed)
+            turn.prepare(Step(tx, setup, turn.conversation, turn.input))
+            attempt.epoch = turn.conversation.epoch  # Set here, since a /stop may be in the same commit.
+            return turn
+
+        if turn := await self._store.write(begin):
+            try:
+                with self._show(turn.conversation) as progress:
+                    await run_turn(turn, setup.model(turn.scope), progress)
+            except* Superseded:
+                log.debug("A turn of %s was stopped", conversation_id)

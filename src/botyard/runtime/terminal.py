@@ -71,11 +71,8 @@ class Terminal:
 
     def is_quiet(self, tx: Transaction) -> bool:
         """Nothing here is running or queued."""
-        live = tx.inputs.find(state=("active", "queued"))
-        return all(
-            tx.conversations.get(root_id).address != self.address
-            for root_id in {each.root_id for each in live}
-        )
+        roots = tx.conversations.busy_at(self.address)
+        return not any(tx.inputs.count(state=("active", "queued"), root_id=root.id) for root in roots)
 
     def is_caught_up(self, tx: Transaction) -> bool:
         return self.is_quiet(tx) and tx.posts.first(state="pending", **vars(self.address)) is None

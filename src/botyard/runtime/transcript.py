@@ -35,7 +35,7 @@ def history(tx: Transaction, conversation: Conversation, most: int) -> list[Mess
         entries = entries[cut:]
 
     calls: dict[int | None, list[Call]] = defaultdict(list)
-    for call in tx.calls.in_history(conversation):
+    for call in tx.calls.after(conversation.history_after, "entry_id", conversation_id=conversation.id):
         calls[call.entry_id].append(call)
 
     messages: list[Message] = [_LEFT_OUT] if conversation.history_after > conversation.began_after else []

@@ -1,7 +1,7 @@
 """The durable side of the agent loop."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TypeVar
 
 from botyard.agent.prompt import instructions
@@ -35,6 +35,8 @@ class Turn:
     conversation: Conversation
     input: Input
     scope: Scope
+    _prepared: list[Request | list[Call] | None] = field(default_factory=list)
+    """The next step, if the last commit has settled it already. That saves a commit."""
 
     async def commit(self, change: Callable[[Step], T]) -> T:
         def fenced(tx: Transaction) -> T:
@@ -46,10 +48,17 @@ class Turn:
         return await self.facilities.store.write(fenced)
 
     async def next_step(self) -> Request | list[Call] | None:
-        return await self.commit(self._next_step)
+        return self._prepared.pop() if self._prepared else await self.commit(self._next_step)
+
+    def prepare(self, step: Step) -> None:
+        self._prepared = [self._next_step(step)]
 
     async def record(self, response: Response) -> None:
-        await self.commit(lambda step: _record(step, response))
+        def record_and_prepare(step: Step) -> None:
+            _record(step, response)
+            self.prepare(step)
+
+        await self.commit(record_and_prepare)
 
     async def give_up(self, error: ModelError) -> None:
         log.error("%s: %s %s", self.conversation.bot, error, error.detail)

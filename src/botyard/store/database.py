@@ -32,7 +32,7 @@ def open_database(file: Path) -> sa.Engine:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(f"{file}.open.lock"), engine.execution_options(writes=True).begin() as connection:
             _upgrade(connection, file)
-    except (OSError, sa.exc.DBAPIError) as error:
+    except (OSError, sqlite3.Error, sa.exc.DBAPIError) as error:
         engine.dispose()
         raise BotyardError(f"Cannot open the database {file}: {getattr(error, 'orig', error)}") from None
     return engine
@@ -47,7 +47,7 @@ def _configure(connection: sqlite3.Connection, _: Any) -> None:
 def _begin(connection: sa.Connection) -> None:
     # A writer that locks only at its first write fails at once if another process got in between.
     writes = connection.get_execution_options().get("writes")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+    connection.connection.cursor().execute("BEGIN IMMEDIATE" if writes else "BEGIN")
 
 
 def _upgrade(connection: sa.Connection, file: Path) -> None:

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from botyard.common.words import Actor, Address, Audience
 from botyard.store.columns import tables
+from botyard.store.prepared import Prepared
 from botyard.store.records import (
-    Call,
     Conversation,
     Due,
     Input,
@@ -26,11 +26,13 @@ _conversations = tables[Conversation]
 _waits = tables[Wait]
 _receipts = tables[Receipt]
 
-_RECEIPTS_BETWEEN = sa.select(sa.func.count()).where(
-    _receipts.c.bot == sa.bindparam("bot"),
-    _receipts.c.principal == sa.bindparam("principal"),
-    _receipts.c.sent_at > sa.bindparam("start"),
-    _receipts.c.sent_at <= sa.bindparam("end"),
+_RECEIPTS_BETWEEN = Prepared(
+    sa.select(sa.func.count().label("count")).where(
+        _receipts.c.bot == sa.bindparam("bot"),
+        _receipts.c.principal == sa.bindparam("principal"),
+        _receipts.c.sent_at > sa.bindparam("start"),
+        _receipts.c.sent_at <= sa.bindparam("end"),
+    )
 )
 
 
@@ -43,19 +45,24 @@ class Conversations(Rows[Conversation]):
     def chat_at(self, address: Address) -> Conversation | None:
         return next(iter(self.at(address, key="")), None)
 
+    def busy_at(self, address: Address) -> list[Conversation]:
+        """The roots here under which anything is running, queued or waiting."""
+        inputs, here = tables[Input].c, self._table.c
+        working = sa.exists().where(inputs.state.in_(("queued", "active")), inputs.root_id == here.id)
+        waiting = sa.exists().where(_waits.c.state == "open", _waits.c.root_id == here.id)
+        place = {
+            "home": address.bot,
+            "channel": address.channel,
+            "room": address.room,
+            "thread": address.thread,
+        }
+        return self._fetch(sa.select(self._table).filter_by(**place).where(working | waiting))
+
     def with_work(self) -> list[Conversation]:
         """Those with an input that is queued or was cut short."""
         inputs = tables[Input]
         busy = sa.select(inputs.c.conversation_id).where(inputs.c.state.in_(("queued", "active")))
         return self._fetch(sa.select(self._table).where(self._table.c.id.in_(busy)))
-
-
-class Calls(Rows[Call]):
-    def in_history(self, conversation: Conversation) -> list[Call]:
-        columns = self._table.c
-        made_here = columns.conversation_id == conversation.id
-        select = sa.select(self._table).where(made_here, columns.entry_id > conversation.history_after)
-        return self._fetch(select.order_by(columns.id))
 
 
 class Dues(Rows[Due]):
@@ -78,9 +85,8 @@ class Posts(Rows[Post]):
 
 class Receipts(Rows[Receipt]):
     def count_between(self, start: datetime, end: datetime, *, bot: str, principal: str) -> int:
-        return self._scalar(
-            _RECEIPTS_BETWEEN, {"start": start, "end": end, "bot": bot, "principal": principal}
-        )
+        values = {"start": start, "end": end, "bot": bot, "principal": principal}
+        return int(_RECEIPTS_BETWEEN.run(self._connection, values)[0]["count"])
 
     def busiest(self, bot: str, *, since: datetime) -> list[tuple[str, int]]:
         columns, count = self._table.c, sa.func.count()

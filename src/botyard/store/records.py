@@ -60,7 +60,7 @@ class Conversation:
         return Address(self.home, self.channel, self.room, self.thread)
 
 
-@record("inputs", unique("key"), index("state", "conversation_id"), index("conversation_id"))
+@record("inputs", unique("key"), index("state", "root_id"), index("conversation_id", "state"))
 class Input:
     """A row of the inbox. While it is `active`, it is also the turn."""
 

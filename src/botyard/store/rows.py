@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
 import sqlalchemy as sa
 
 from botyard.store.columns import tables
+from botyard.store.prepared import Prepared
 
 
 class Record(Protocol):
@@ -19,55 +20,64 @@ class Record(Protocol):
 
 
 R = TypeVar("R", bound=Record)
-Shape: TypeAlias = tuple[tuple[str, str], ...]
-"""A filter without its values. Building a statement costs more than running it, so each is built once."""
+Shape: TypeAlias = tuple[tuple[str, int | None], ...]
+"""A filter without its values: each column, and how many values it may equal, or None for NULL."""
 
 
-def _shape(where: Mapping[str, Any]) -> Shape:
-    return tuple(
-        (name, "null" if value is None else "in" if isinstance(value, tuple) else "=")
-        for name, value in where.items()
-    )
-
-
-def _parameters(where: Mapping[str, Any]) -> dict[str, Any]:
-    return {f"where_{name}": value for name, value in where.items() if value is not None}
+def _split(where: Mapping[str, Any]) -> tuple[Shape, dict[str, Any]]:
+    shape: list[tuple[str, int | None]] = []
+    values = {}
+    for name, wanted in where.items():
+        choices = () if wanted is None else wanted if isinstance(wanted, tuple) else (wanted,)
+        shape.append((name, None if wanted is None else len(choices)))
+        for position, choice in enumerate(choices):
+            values[f"{name}_is_{position}"] = choice
+    return tuple(shape), values
 
 
 def _conditions(table: sa.Table, shape: Shape) -> list[sa.ColumnElement[bool]]:
-    def condition(name: str, test: str) -> sa.ColumnElement[bool]:
-        if test == "null":
-            return table.c[name].is_(None)
-        if test == "in":
-            return table.c[name].in_(sa.bindparam(f"where_{name}", expanding=True))
-        return table.c[name] == sa.bindparam(f"where_{name}")
+    def condition(column: sa.Column[Any], choices: int | None) -> sa.ColumnElement[bool]:
+        if choices is None:
+            return column.is_(None)
+        return column.in_(
+            [sa.bindparam(f"{column.name}_is_{each}", type_=column.type) for each in range(choices)]
+        )
 
-    return [condition(name, test) for name, test in shape]
-
-
-@cache
-def _select(table: sa.Table, shape: Shape, limit: int | None, newest_first: bool) -> sa.Executable:
-    order = table.c.id.desc() if newest_first else table.c.id
-    return sa.select(table).where(*_conditions(table, shape)).order_by(order).limit(limit)
+    return [condition(table.c[name], choices) for name, choices in shape]
 
 
 @cache
-def _count(table: sa.Table, shape: Shape) -> sa.Executable:
-    return sa.select(sa.func.count()).select_from(table).where(*_conditions(table, shape))
+def _select(table: sa.Table, shape: Shape, limit: int | None, newest_first: bool, after: str) -> Prepared:
+    select = sa.select(table).where(*_conditions(table, shape))
+    if after:
+        select = select.where(table.c[after] > sa.bindparam("after"))
+    return Prepared(select.order_by(table.c.id.desc() if newest_first else table.c.id).limit(limit))
 
 
 @cache
-def _update(table: sa.Table, shape: Shape) -> sa.Executable:
-    return sa.update(table).where(*_conditions(table, shape))
+def _count(table: sa.Table, shape: Shape) -> Prepared:
+    return Prepared(
+        sa.select(sa.func.count().label("count")).select_from(table).where(*_conditions(table, shape))
+    )
 
 
 @cache
-def _insert(table: sa.Table) -> sa.Executable:
-    return sa.insert(table).returning(table.c.id)
+def _update(table: sa.Table, shape: Shape, sets: tuple[str, ...]) -> Prepared:
+    return Prepared(sa.update(table).where(*_conditions(table, shape)), sets)
+
+
+@cache
+def _insert(table: sa.Table, sets: tuple[str, ...]) -> Prepared:
+    return Prepared(sa.insert(table).returning(table.c.id), sets)
+
+
+@cache
+def _delete(table: sa.Table, shape: Shape) -> Prepared:
+    return Prepared(sa.delete(table).where(*_conditions(table, shape)))
 
 
 class Rows(Generic[R]):
-    """A filter names columns: a tuple matches any of its values, and None matches NULL."""
+    """A filter names columns: a short tuple matches any of its values, and None matches NULL."""
 
     def __init__(self, connection: sa.Connection, kind: type[R]) -> None:
         self._connection = connection
@@ -78,7 +88,8 @@ class Rows(Generic[R]):
         values = vars(row).copy()
         if row.id == 0:
             del values["id"]
-        return replace(row, id=self._connection.execute(_insert(self._table), values).scalar_one())
+        (assigned,) = _insert(self._table, tuple(values)).run(self._connection, values)
+        return self._kind(**(values | assigned))
 
     def get(self, row_id: int | str) -> R:
         (row,) = self.find(id=row_id)
@@ -93,23 +104,25 @@ class Rows(Generic[R]):
     def last(self, **where: Any) -> R | None:
         return next(iter(self._matching(where, limit=1, newest_first=True)), None)
 
-    def after(self, row_id: int, **where: Any) -> list[R]:
-        select = sa.select(self._table).where(self._table.c.id > row_id).filter_by(**where)
-        return self._fetch(select.order_by(self._table.c.id))
+    def after(self, row_id: int, column: str = "id", /, **where: Any) -> list[R]:
+        shape, values = _split(where)
+        return self._run(_select(self._table, shape, None, False, column), values | {"after": row_id})
 
     def count(self, **where: Any) -> int:
-        return self._scalar(_count(self._table, _shape(where)), _parameters(where))
+        shape, values = _split(where)
+        return int(_count(self._table, shape).run(self._connection, values)[0]["count"])
 
     def update(self, row: R, **changes: Any) -> R:
         self.update_all({"id": row.id}, **changes)
         return replace(row, **changes)
 
     def update_all(self, where: Mapping[str, Any], **changes: Any) -> None:
-        self._connection.execute(_update(self._table, _shape(where)), _parameters(where) | changes)
+        shape, values = _split(where)
+        _update(self._table, shape, tuple(changes)).run(self._connection, values | changes)
 
     def delete(self, **where: Any) -> None:
-        delete = sa.delete(self._table).where(*_conditions(self._table, _shape(where)))
-        self._connection.execute(delete, _parameters(where))
+        shape, values = _split(where)
+        _delete(self._table, shape).run(self._connection, values)
 
     def delete_older_than(self, moment: datetime) -> None:
         self._connection.execute(sa.delete(self._table).where(self._table.c.created_at < moment))
@@ -117,10 +130,12 @@ class Rows(Generic[R]):
     def _matching(
         self, where: Mapping[str, Any], limit: int | None = None, newest_first: bool = False
     ) -> list[R]:
-        return self._fetch(_select(self._table, _shape(where), limit, newest_first), _parameters(where))
+        shape, values = _split(where)
+        return self._run(_select(self._table, shape, limit, newest_first, ""), values)
 
-    def _scalar(self, select: sa.Executable, parameters: Mapping[str, Any]) -> int:
-        return int(self._connection.execute(select, parameters).scalar_one())
+    def _run(self, select: Prepared, values: Mapping[str, Any]) -> list[R]:
+        return [self._kind(**row) for row in select.run(self._connection, values)]
 
-    def _fetch(self, select: sa.Executable, parameters: Mapping[str, Any] | None = None) -> list[R]:
-        return [self._kind(**row) for row in self._connection.execute(select, parameters).mappings()]
+    def _fetch(self, select: sa.Executable) -> list[R]:
+        """For queries that are rare enough to be built each time."""
+        return [self._kind(**row) for row in self._connection.execute(select).mappings()]

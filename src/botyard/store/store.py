@@ -1,6 +1,7 @@
 """Runs transactions off the event loop, and tells subscribers what they changed."""
 
 import asyncio
+import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -79,6 +80,7 @@ class Store:
 
     def _read(self, query: Callable[[Transaction], T]) -> T:
         try:
+            self._reading.begin()
             return query(Transaction(self._reading, self._clock.now(), self._node))
         finally:
             self._reading.rollback()
@@ -108,7 +110,7 @@ class Store:
         try:
             with tx.savepoint():
                 write.result = write.change(tx)
-        except sa.exc.OperationalError:
+        except (sa.exc.OperationalError, sqlite3.OperationalError):
             raise  # A full disk, for one, can roll back the whole transaction.
         except Exception as error:
             write.error = error

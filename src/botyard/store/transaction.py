@@ -23,7 +23,7 @@ class Transaction:
 
         self.blocks = Rows(connection, records.Block)
         self.budgets = Rows(connection, records.Budget)
-        self.calls = queries.Calls(connection, records.Call)
+        self.calls = Rows(connection, records.Call)
         self.checkpoints = Rows(connection, records.Checkpoint)
         self.conversations = queries.Conversations(connection, Conversation)
         self.dues = queries.Dues(connection, Due)
@@ -63,15 +63,15 @@ class Transaction:
     def savepoint(self) -> Iterator[None]:
         """If the block raises, undo what it did and keep the rest."""
         events_before = len(self.emitted)
-        self._connection.exec_driver_sql("SAVEPOINT block")
+        self._connection.connection.cursor().execute("SAVEPOINT block")
         try:
             yield
         except Exception:
             del self.emitted[events_before:]
-            self._connection.exec_driver_sql("ROLLBACK TO block")
+            self._connection.connection.cursor().execute("ROLLBACK TO block")
             raise
         finally:
-            self._connection.exec_driver_sql("RELEASE block")
+            self._connection.connection.cursor().execute("RELEASE block")
 
     def set_due(self, kind: str, subject: str, at: datetime, channel: str = "") -> None:
         self.dues.set(Due(kind=kind, subject=subject, at=at, channel=channel))

@@ -41,10 +41,7 @@ def stop(speaker: Speaker, _: str) -> str:
         speaker.check_controls_chat()
     if last := tx.inputs.last(conversation_id=chat.id):
         tx.budgets.update_all({"id": last.budget_id}, bot_messages=0, told_of=("bot_messages",))
-    # A finished run may have left bots at work on its behalf.
-    busy = {each.root_id for each in tx.inputs.find(state=("active", "queued"))}
-    busy |= {wait.root_id for wait in tx.waits.find(state="open")}
-    roots = tx.conversations.at(chat.address, id=tuple(busy))
+    roots = tx.conversations.busy_at(chat.address)
     stopped = [stopping.stop(tx, root, withdraw=speaker.actor.principal) for root in roots]
     return "Stopped." if any(stopped) else "There is nothing to stop."
 

@@ -22,7 +22,7 @@ def match_files(tx: Transaction, setup: Setup) -> None:
         if trigger.bot in setup.bots and setup.bots[trigger.bot].schedule(trigger.name) is None:
             Schedule.of(tx, trigger).disarm(tx, "deleted")
     for bot in setup.bots.values():
-        for spec in bot.schedules:
+        for spec in filter(lambda spec: spec.enabled, bot.schedules):
             _match(tx, setup, bot, spec)
 
 

@@ -64,8 +64,8 @@ def upgrade() -> None:
         sa.UniqueConstraint("key", name="uq_inputs_key"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_inputs_conversation_id", "inputs", ["conversation_id"])
-    op.create_index("ix_inputs_state_conversation_id", "inputs", ["state", "conversation_id"])
+    op.create_index("ix_inputs_conversation_id_state", "inputs", ["conversation_id", "state"])
+    op.create_index("ix_inputs_state_root_id", "inputs", ["state", "root_id"])
 
     op.create_table(
         "entries",
