@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: chat run test lint pins
+.PHONY: chat run test lint bench pins
 
 chat: .venv/.installed
 	@$(BIN)/botyard chat
@@ -19,6 +19,10 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# Takes about three minutes, on Linux. For a part of it: make bench ARGS="--rows latency"
+bench: .venv/.installed
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 # Rewrites constraints.txt with the newest versions that pyproject.toml allows.
 pins:

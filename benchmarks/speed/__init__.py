@@ -1,0 +1,1 @@
+"""How fast and how big a yard is, beside a bare relay. Run it with `make bench`."""
