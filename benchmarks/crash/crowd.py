@@ -1,0 +1,82 @@
+"""The people on one platform, who keep the bot busy and take note of its replies."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import cycle
+from random import Random
+
+from botyard.channel import Place
+from botyard.runtime.courier import REPEAT_MARK
+from botyard.testing.platform import FakePlatform
+
+PEOPLE = range(1, 17)
+IN_THREADS, IN_A_ROOM = PEOPLE[-4:-1], PEOPLE[-1]
+"""The others write directly. On Slack and Discord, each mention in the room opens a new thread."""
+UNANSWERED = 8
+"""The crowd writes whenever fewer of its messages than this await a reply."""
+
+_REPLY = re.compile(rf"({re.escape(REPEAT_MARK)})?re (\w+) (\w+)")
+
+
+class Crowd:
+    def __init__(self, fake: FakePlatform, seed: int) -> None:
+        self.fake = fake
+        self.sent: dict[str, Place] = {}
+        """Each message's tag, in the order of writing, and where its reply belongs."""
+        self.outcomes: dict[str, str] = {}
+        """What the reply to each answered message said."""
+        self.strays: list[str] = []
+        """Posts that are no reply to a message in their chat."""
+        self._counts = Counter[str]()
+        self._random = Random(f"{seed} {fake.channel}")
+        self._speakers: Iterator[int] = cycle(PEOPLE)
+        self._threads: dict[int, Place] = {}
+        self._latest: dict[Place, str] = {}
+        self._posts_read = 0
+
+    def unanswered(self) -> int:
+        for post in self.fake.posts[self._posts_read :]:
+            self._posts_read += 1
+            reply = _REPLY.fullmatch(post.text)
+            if reply and self.sent.get(reply[2]) == post.place:
+                self._note(reply[2], reply[3], marked=bool(reply[1]))
+            else:
+                self.strays.append(post.text)
+        return len(self.sent) - len(self.outcomes)
+
+    async def write(self) -> None:
+        """The next person sends up to three messages at once, so that there is an order to keep."""
+        person = next(self._speakers)
+        if person in IN_THREADS and person not in self._threads:
+            self._threads[person] = await self.fake.open_thread(person)
+        room = person if person == IN_A_ROOM else None
+        for _ in range(self._random.randint(1, 3)):
+            tag = f"{self.fake.channel}{len(self.sent):06}"
+            text = f"{self._random.choice(['hello', 'order'])} {tag}"
+            said = await self.fake.say(text, person=person, room=room, place=self._threads.get(person))
+            self.sent[tag] = said.place
+
+    def figures(self, effects: Counter[str]) -> dict[str, int]:
+        return {
+            "messages sent": len(self.sent),
+            "lost messages": self.unanswered(),
+            "unmarked duplicates": self._counts["unmarked"],
+            "repeated side effects": sum(max(effects[tag] - 1, 0) for tag in self.sent),
+            "misordered replies": self._counts["misordered"],
+            "marked repeats": self._counts["marked"],
+            "side effects": sum(effects[tag] for tag in self.sent),
+            "outcome-unknown calls": list(self.outcomes.values()).count("unknown"),
+            "false successes": sum(
+                said == "placed" and not effects[tag] for tag, said in self.outcomes.items()
+            ),
+            "stray posts": len(self.strays),
+        }
+
+    def _note(self, tag: str, outcome: str, *, marked: bool) -> None:
+        place = self.sent[tag]
+        self._counts["marked"] += marked
+        self._counts["unmarked"] += tag in self.outcomes and not marked
+        self._counts["misordered"] += tag < self._latest.get(place, "")
+        self._latest[place] = max(tag, self._latest.get(place, ""))
+        self.outcomes[tag] = outcome
