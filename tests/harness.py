@@ -1,6 +1,5 @@
 """A real yard on a real database, with a scripted model, a clock that stands still and a minimal channel."""
 
-import asyncio
 from contextlib import AsyncExitStack
 from itertools import count
 from textwrap import dedent
@@ -9,8 +8,9 @@ from typing import ClassVar
 from ruamel.yaml import YAML
 
 from botyard import Yard
-from botyard.channel import Channel, ChannelPlugin, ChannelSettings, Incoming, Place, Sender
+from botyard.channel import ChannelPlugin, Incoming, Place, Sender
 from botyard.testing.clock import ManualClock
+from botyard.testing.memory import Memory, MemoryChannel, MemorySettings
 from botyard.testing.script import ScriptedModel
 from botyard.testing.server import until
 from botyard.yard.files import channel_plugins
@@ -36,47 +36,21 @@ def poke(context: ToolContext):
 """
 
 
-class MemorySettings(ChannelSettings):
-    account: str = ""
+def connect(settings, host):
+    return MemoryChannel(settings, host, Harness.current)
 
 
-class MemoryChannel(Channel):
-    has_buttons = True
-    harness: ClassVar["Harness"]
-
-    async def run(self):
-        self.harness.hosts[self.settings.account] = self.host
-        self.host.ready("memory")
-        await asyncio.Future()
-
-    async def send(self, message):
-        if self.harness.send_errors:
-            raise self.harness.send_errors.pop(0)
-        self.harness.sent.append(message)
-        return message.key
-
-    async def close(self):
-        self.harness.hosts.pop(self.settings.account, None)
-
-    async def direct_place(self, person):
-        return Place(person)
-
-    def pace(self, place):
-        return self.harness.pace
+PLUGIN = ChannelPlugin(MemorySettings, f"{__name__}:connect", "none")
 
 
-PLUGIN = ChannelPlugin(MemorySettings, f"{__name__}:MemoryChannel", "none")
+class Harness(Memory):
+    current: ClassVar["Harness"]
 
-
-class Harness:
     def __init__(self, root, bot_yaml, files):
+        super().__init__()
         self.root = root
         self.clock = ManualClock()
         self.model = ScriptedModel()
-        self.hosts = {}
-        self.sent = []
-        self.send_errors = []
-        self.pace = (1000, 1)
         self._keys = count()
         for name, text in files.items():
             self.write(name, text)
@@ -93,7 +67,7 @@ class Harness:
         yaml.dump({key: value for key, value in merged.items() if value is not None}, self.root / "bot.yaml")
 
     async def __aenter__(self):
-        MemoryChannel.harness = self
+        Harness.current = self
         channel_plugins()["mem"] = PLUGIN
         await self.start()
         return self

@@ -7,6 +7,7 @@ from botyard.definitions.problems import Unreadable
 
 DEFAULT_NAMES = ("bot.yaml", "bot.yml")
 BOTS_FOLDER = "bots"
+SCENARIO_ENDINGS = (".test.yaml", ".test.yml")
 ENV_FILE = ".env"
 LARGEST_FILE = 256 * 1024
 
@@ -19,9 +20,17 @@ def other_paths(root: Path) -> list[Path]:
     return sorted(
         path
         for path in (root / BOTS_FOLDER).glob("*")
-        # Editors keep their locks and drafts under these prefixes.
-        if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith((".", "#", "~"))
+        if path.suffix.lower() in (".yaml", ".yml") and not is_draft(path) and not is_scenario_file(path)
     )
+
+
+def is_draft(path: Path) -> bool:
+    """Editors keep their locks and drafts under these prefixes."""
+    return path.name.startswith((".", "#", "~"))
+
+
+def is_scenario_file(path: Path) -> bool:
+    return path.name.lower().endswith(SCENARIO_ENDINGS)
 
 
 def watched_files(root: Path) -> list[Path]:

@@ -5,6 +5,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, context
 from pathlib import Path
 from typing import Self
 
+from botyard.channel import ChannelPlugin
 from botyard.common.clock import Clock
 from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
@@ -52,11 +53,17 @@ class Yard:
         environ: Mapping[str, str] | None = None,
         clock: Clock | None = None,
         models: ModelSource | None = None,
+        files: Files | None = None,
+        plugins: Mapping[str, ChannelPlugin] | None = None,
+        adapt: Callable[[Setup], Setup] = lambda setup: setup,
     ) -> None:
+        """The keywords are for tests. `adapt` may change what the files say before it is used."""
         self.root = Path(root).resolve()
         self.clock = clock or Clock()
         self.warnings: list[Problem] = []
-        self._files = Files(self.root, os.environ if environ is None else environ)
+        self._plugins = plugins
+        self._adapt = adapt
+        self._files = files or Files(self.root, os.environ if environ is None else environ)
         loaded = self._files.load()
         if loaded.errors:
             raise DefinitionError(loaded.problems)
@@ -105,7 +112,7 @@ class Yard:
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
         """Serve every bot meanwhile. On leaving, running turns finish and their replies are sent."""
-        links = self._links = Links(self.store, self.clock, self.setup, channel_plugins())
+        links = self._links = Links(self.store, self.clock, self.setup, self._plugins or channel_plugins())
         courier = Courier(self.store, self.clock, self.setup, links.connected)
         show = TypingMarks(links.connected).shown
         async with (
@@ -137,12 +144,16 @@ class Yard:
         async with self.attending(terminal):
             return "\n\n".join(post.text for post in (await terminal.ask(text)).posts)
 
-    async def start_session(self, agent: str, prompt: str, bot: str | None = None) -> Conversation:
+    async def start_session(
+        self, agent: str, prompt: str, bot: str | None = None, *, attended: bool = False
+    ) -> Conversation:
         """The agent is looked for in `bot`, or else in the default bot and then among the bots."""
         if bot is None and agent not in self.setup().default.roster and agent in self.setup().bots:
             bot = agent
         scope = self.scope(bot, agent, Surface.SESSION)
-        return await self.store.write(lambda tx: inbox.start_session(tx, scope.bot, agent, prompt))
+        return await self.store.write(
+            lambda tx: inbox.start_session(tx, scope.bot, agent, prompt, attended=attended)
+        )
 
     async def tick(self) -> None:
         """Fire what is due by the yard's clock. Only a test that moves the clock needs to call this."""
@@ -214,7 +225,7 @@ class Yard:
         self.warnings = loaded.problems
         self._env.update(dict.fromkeys(self._env, "") | loaded.definitions.env)
         bots = {bot_id: file.spec for bot_id, file in loaded.definitions.bots.items()}
-        return Setup(bots, loaded.catalog, self._models)
+        return self._adapt(Setup(bots, loaded.catalog, self._models))
 
 
 def _match_database(tx: Transaction, setup: Setup) -> None:
