@@ -30,6 +30,9 @@ ANSWER_SECONDS = 30
 COPY_THE_TOKEN = "Copy it again from @BotFather into the channel's `token`."
 ONE_RECEIVER = "A token serves one program at a time: stop the other, or get a second bot from @BotFather."
 
+_response_classes: set[type] = set()
+"""pydantic holds these only weakly, so aiogram would build them anew after each full garbage collection."""
+
 
 class BadRequest(Undeliverable):
     """Telegram did not like what the request said."""
@@ -56,7 +59,7 @@ class Session(AiohttpSession):
         if status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
             raise OutcomeUnknown(f"Telegram failed while handling the request (HTTP {status_code})")
         try:
-            return super().check_response(bot, method, status_code, content)
+            response = super().check_response(bot, method, status_code, content)
         except TelegramRetryAfter as error:
             raise RateLimited(error.retry_after) from None
         except TelegramMigrateToChat as error:
@@ -66,6 +69,8 @@ class Session(AiohttpSession):
         except ClientDecodeError:
             kind = OutcomeUnknown if status_code == HTTPStatus.OK else Unavailable
             raise kind(f"the answer (HTTP {status_code}) is not the Bot API's. Check `api_url`.") from None
+        _response_classes.add(type(response))
+        return response
 
 
 def _network_failure(cause: BaseException | None) -> ChannelError:

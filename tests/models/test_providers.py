@@ -1,9 +1,12 @@
 """Every provider, through its real SDK."""
 
 import json
+from typing import Literal
 
 import pytest
+from pydantic import BaseModel, Field
 
+from botyard.definitions.agents import Price
 from botyard.models.contract import ModelError, Request, ToolSchema
 from botyard.models.messages import Prompt, Reply, Text, Thinking, ToolCall, ToolReturn
 from botyard.testing.model_server import API_KEY
@@ -135,6 +138,34 @@ async def test_a_turn_only_appends_to_the_request(name, served, server, heard):
     assert len(later[turns]) > len(earlier[turns])
     later[turns] = later[turns][: len(earlier[turns])]
     assert json.dumps(later) == json.dumps(earlier)
+
+
+class Trip(BaseModel):
+    """Its schema has what providers spell differently: references, unions, constants, defaults and titles."""
+
+    kind: Literal["trip"]
+    days: int | None = Field(None, gt=0)
+    prices: dict[str, Price] = {}
+
+
+@every_provider
+async def test_the_shortcuts_change_no_byte_of_a_request(name, models, served, server, heard, monkeypatch):
+    server.script = lambda seen: [Think("Hm."), "Looking.", Call("weather", city="Tromsø")]
+    reply = stored((await served(name).respond(Request("", HELLO.history, TOOLS), heard)).reply)
+    history = [*HELLO.history, reply, *results(reply), Prompt(text="and tomorrow?")]
+    namesake = [ToolSchema("weather", "Today's weather.", Trip.model_json_schema())]
+
+    async def sent():
+        server.requests.clear()
+        for tools in (TOOLS, namesake, namesake, []):
+            await served(name).respond(Request("Be brief.", history, tools), heard)
+        return [(json.dumps(seen.body), seen.headers["content-length"]) for seen in server.requests]
+
+    with_shortcuts = await sent()
+    await models.close()
+    monkeypatch.setattr("botyard.models.sdks.connection.adapt_each_tool_once", lambda model: None)
+    monkeypatch.setattr("botyard.models.sdks.openai.pass_lists_through", lambda resource: None)
+    assert with_shortcuts == await sent()
 
 
 @every_provider

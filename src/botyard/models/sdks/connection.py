@@ -17,6 +17,7 @@ from botyard.models.providers import PROVIDERS, Endpoint
 from botyard.models.sdks.convert import to_messages, to_reply
 from botyard.models.sdks.errors import explain
 from botyard.models.sdks.prices import cost
+from botyard.models.sdks.shortcuts import adapt_each_tool_once
 
 CALLS_NEED_TOOLS = ("anthropic", "google", "openrouter")
 """These, or the clouds behind them, may refuse a history with calls in it when no tools are offered."""
@@ -30,6 +31,8 @@ def http_client() -> httpx2.AsyncClient:
 
 class Connection:
     def __init__(self, endpoint: Endpoint, model: Model, http: httpx2.AsyncClient, clock: Clock) -> None:
+        """The model's SDK must not retry: `source` does that, and tells the person."""
+        adapt_each_tool_once(model)
         self._endpoint = endpoint
         self._model = model
         self._http = http
@@ -83,7 +86,7 @@ class Connection:
         return list(to_messages(calls_as_text(history) if as_text else history))
 
     def _settings(self, spec: ModelSpec) -> ModelSettings:
-        settings = ModelSettings(max_retries=0)
+        settings = ModelSettings()
         if PROVIDERS[self._endpoint.provider].hosted:
             settings["cache"] = True
         if spec.max_tokens is not None:

@@ -9,4 +9,5 @@ from botyard.models.sdks.connection import Connection, http_client
 def connect(endpoint: Endpoint, clock: Clock) -> Connection:
     http = http_client()
     provider = GoogleProvider(api_key=endpoint.key, base_url=endpoint.url, http_client=http)
-    return Connection(endpoint, GoogleModel(endpoint.model, provider=provider), http, clock)
+    model = GoogleModel(endpoint.model, provider=provider, settings={"max_retries": 0})
+    return Connection(endpoint, model, http, clock)
