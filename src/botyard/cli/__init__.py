@@ -5,7 +5,7 @@ Each command imports what it needs when it runs, so that `--help` answers at onc
 
 import sys
 
-from botyard.cli import browser, chat, inspect, pending, run, schedule, session, start
+from botyard.cli import browser, chat, files, inspect, pending, run, schedule, session, start, test
 from botyard.cli.app import app
 from botyard.common.errors import BotyardError
 from botyard.common.secrets import redact
@@ -14,9 +14,11 @@ app.command()(start.init)
 app.command()(inspect.check)
 app.command()(chat.chat)
 app.command()(run.run)
+app.command()(test.test)
 app.command()(inspect.tools)
 app.command()(inspect.schema)
 app.add_typer(schedule.app, name="schedule")
+app.add_typer(files.app, name="files")
 app.add_typer(session.app, name="session")
 app.add_typer(pending.pending_app, name="pending")
 app.add_typer(pending.access_app, name="access")

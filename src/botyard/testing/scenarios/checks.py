@@ -1,0 +1,149 @@
+"""The names in a scenario file, checked against the yard, so that no misspelling can pass for an absence."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from botyard.common.names import suggest
+from botyard.definitions import BotFile, Problem
+from botyard.definitions.bots import BotSpec
+from botyard.definitions.source import Source
+from botyard.definitions.tree import Location, Node
+from botyard.testing.scenarios.scenario import Line, Scenario
+from botyard.testing.scenarios.spec import (
+    ROLES,
+    FileSpec,
+    Message,
+    ModelLine,
+    ScenarioSpec,
+    Speech,
+    Stubs,
+    ToolUse,
+)
+from botyard.testing.scenarios.tools import runs_inside_the_runtime
+from botyard.tools import AnyTool, UnknownTool, all_tools, find_tool
+from botyard.yard.files import Loaded
+
+
+@dataclass
+class Checker:
+    source: Source
+    tree: Node
+    spec: FileSpec
+    yard: Loaded
+    bot_file: BotFile
+
+    @property
+    def bot(self) -> BotSpec:
+        return self.bot_file.spec
+
+    def scenarios(self, file: Path, root: Path) -> list[Scenario]:
+        for name, who in self.spec.people.items():
+            self._channel(("people", name), who)
+        stubs = self._stubs(("stubs",), self.spec.stubs)
+        scenarios: dict[str, Scenario] = {}
+        for index, spec in enumerate(self.spec.scenarios):
+            at = ("scenarios", index)
+            if spec.name in scenarios:
+                self._report((*at, "name"), "another scenario has this name.")
+            lines = self._lines(at, spec)
+            scenarios[spec.name] = Scenario(
+                name=spec.name,
+                file=file,
+                file_name=self.source.name,
+                line=self._node(at).line,
+                root=root,
+                bot=self.bot.id,
+                channels=self.bot_file.written("channels"),
+                people=self._people(lines),
+                env=self.yard.definitions.env,
+                start=spec.start.replace(tzinfo=spec.start.tzinfo or ZoneInfo(self.bot.timezone or "UTC")),
+                stubs=stubs | self._stubs((*at, "stubs"), spec.stubs),
+                lines=lines,
+            )
+        return list(scenarios.values())
+
+    def _people(self, lines: list[Line]) -> dict[str, str]:
+        """A role is also a person, who is there if a step names them. There is always an owner."""
+        named = {line.value.to if isinstance(line.value, Message) else line.key for line in lines}
+        if "owner" not in self.spec.people.values():
+            named.add("owner")
+        return self.spec.people | {role: role for role in ROLES if role in named - self.spec.people.keys()}
+
+    def _lines(self, at: Location, spec: ScenarioSpec) -> list[Line]:
+        entries = [step.entry() for step in spec.steps]
+        rooms = {value.room for _, value in entries if isinstance(value, Speech) and value.room}
+        is_whole = not any(node.faulty for node in self._node(at).walk())
+        lines: list[Line] = []
+        for index, (key, value) in enumerate(entries):
+            here = (*at, "steps", index, key)
+            line = Line(self._node(here).line, key, self._resolved(here, key, value, rooms))
+            if is_whole and (line.is_expectation or key == "model") and not any(e.is_action for e in lines):
+                self._report(here, "nothing has happened yet. Put a message, 'wait' or 'crash' above this.")
+            lines.append(line)
+        if is_whole and not any(line.is_expectation for line in lines):
+            self._report(at, f"'{spec.name}' expects nothing. Add a step such as 'bot: WORDS' or 'silence'.")
+        return lines
+
+    def _resolved(self, at: Location, key: str, value: Any, rooms: set[str]) -> Any:
+        """The value, with its tools named by their ids."""
+        match key, value:
+            case "offered" | "not_offered", names:
+                return [tool.id for name in names if (tool := self._tool(at, name))]
+            case "stubs", stubs:
+                return self._stubs(at, stubs)
+            case "agent", agent:
+                self._name(at, "agent", agent, self.bot.roster)
+            case _, ToolUse() if tool := self._tool(at, value.tool):
+                self._parameters(at, tool, value.arguments)
+                return value.model_copy(update={"tool": tool.id})
+            case _, ModelLine(agent=str(agent)):
+                bots = self.yard.definitions.bots.values()
+                self._name(at, "agent", agent, [name for bot in bots for name in bot.spec.roster])
+            case _, Message(to=str(to)) if ":" not in to:
+                self._name(at, "person or group", to, [*self.spec.people, *ROLES, *rooms])
+            case _, Speech(room=str(room)):
+                self._channel(at, room)
+                if room in (*self.spec.people, *ROLES):
+                    self._report(at, f"'{room}' is a person. Give the group another name.")
+        return value
+
+    def _stubs(self, at: Location, stubs: Stubs) -> Stubs:
+        by_id: Stubs = {}
+        for name, choices in stubs.items():
+            if tool := self._tool((*at, name), name):
+                by_id[tool.id] = choices
+                if runs_inside_the_runtime(tool):
+                    self._report((*at, name), f"{tool.name} is part of the runtime, and cannot be stubbed.")
+                for index, stub in enumerate(choices):
+                    self._parameters((*at, name, index), tool, stub.arguments)
+        return by_id
+
+    def _tool(self, at: Location, name: str) -> AnyTool | None:
+        try:
+            return find_tool(name, all_tools(self.yard.catalog))
+        except UnknownTool as error:
+            self._report(at, str(error))
+            return None
+
+    def _parameters(self, at: Location, tool: AnyTool, names: Iterable[str]) -> None:
+        for name in names:
+            self._name(at, "parameter", name, tool.signature.schema.get("properties", ()))
+
+    def _channel(self, at: Location, address: str) -> None:
+        channel, is_real, _ = address.partition(":")
+        if is_real and channel not in self.bot.channels:
+            self._report(at, f"{self.bot.id} has no {channel} channel. {suggest(channel, self.bot.channels)}")
+
+    def _name(self, at: Location, kind: str, name: str, valid: Iterable[str]) -> None:
+        if name not in valid:
+            self._report(at, f"unknown {kind} '{name}'. {suggest(name, valid)}")
+
+    def _node(self, at: Location) -> Node:
+        return self.tree.trail(at)[-1]
+
+    def _report(self, at: Location, message: str) -> None:
+        node = self._node(at)
+        self.source.problems.append(Problem.at(self.source.name, node.line, node.where, message))

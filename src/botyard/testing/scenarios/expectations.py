@@ -1,0 +1,153 @@
+"""Holding what followed from an action against what the scenario expects."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from botyard.testing.scenarios.matching import as_json, contains, fits, plain
+from botyard.testing.scenarios.observed import Observed, Posted, Use
+from botyard.testing.scenarios.scenario import Failure, Line
+from botyard.testing.scenarios.spec import Called, Message, Refused, ToolUse
+
+
+def check(lines: Iterable[Line], seen: Observed) -> None:
+    judge = _Judge(seen)
+    for line in lines:
+        try:
+            judge.check(line)
+        except Failure as failure:
+            failure.line = line.number
+            raise
+
+
+def _differs(expected: str, got: Iterable[str], *, nothing: str) -> Failure:
+    found = "\n".join(got) or nothing
+    return Failure(f"expected: {expected}\n     got: " + found.replace("\n", "\n          "))
+
+
+class _Judge:
+    def __init__(self, seen: Observed) -> None:
+        self._seen = seen
+        self._matched: list[int] = []
+        self._replies_above = 0
+
+    def check(self, line: Line) -> None:
+        match line.key:
+            case "model":
+                self._replies_above += 1
+            case "bot":
+                self._message(line.value)
+            case "silence":
+                self._silence()
+            case "offered" | "not_offered":
+                self._offered(line.value, wanted=line.key == "offered")
+            case "called":
+                self._called(line.value)
+            case "not_called":
+                if ran := [use for use in self._uses(line.value) if use.ran]:
+                    raise _differs(f"no call of {_spelled(line.value)}", _texts(ran), nothing="")
+            case "refused":
+                self._refused(line.value)
+            case "approval":
+                self._approval(line.value)
+            case "agent" if line.value != self._seen.agent:
+                raise _differs(
+                    f"the agent {line.value}", [self._seen.agent or ""], nothing="no chat has begun"
+                )
+
+    def _message(self, expected: Message) -> None:
+        posts = self._seen.posts
+        for words in expected.without:
+            if leaks := [e for e in posts if expected.to in (None, e.to) and contains(e.post.text, words)]:
+                raise _differs(f'no message with "{words}"', _shown(leaks), nothing="")
+        # Only within a chat is the order certain.
+        free = [
+            index
+            for index, each in enumerate(posts)
+            if not any(index <= taken and posts[taken].to == each.to for taken in self._matched)
+        ]
+        found = next((index for index in free if _is_like(posts[index], expected)), None)
+        if found is None:
+            nothing = "no further message" if posts else "silence"
+            raise _differs(" ".join(_described(expected)), _shown(posts[at] for at in free), nothing=nothing)
+        self._matched.append(found)
+
+    def _silence(self) -> None:
+        if others := [each for index, each in enumerate(self._seen.posts) if index not in self._matched]:
+            raise _differs("no other message" if self._matched else "silence", _shown(others), nothing="")
+
+    def _offered(self, tools: list[str], *, wanted: bool) -> None:
+        offers = self._seen.offers
+        request = min(max(self._replies_above, 1), len(offers)) - 1
+        if wrong := [tool for tool in tools if not offers or (tool in offers[request]) != wanted]:
+            got = [f"offered: {', '.join(offers[request]) or 'no tools'}"] if offers else []
+            expected = f"{', '.join(wrong)} {'to' if wanted else 'not to'} be offered"
+            raise _differs(expected, got, nothing="the model was not asked")
+
+    def _called(self, expected: Called) -> None:
+        ran = [use for use in self._uses(expected) if use.ran]
+        words = expected.error or expected.result or ""
+        fitting = [
+            use
+            for use in ran
+            if use.call and use.call.is_error == bool(expected.error) and contains(use.call.result, words)
+        ]
+        if not fitting or expected.times not in (None, len(ran)):
+            outcome = f' and {"fail with" if expected.error else "return"} "{words}"' if words else ""
+            times = f" exactly {expected.times} time(s)" if expected.times else ""
+            raise self._other_calls(f"{_spelled(expected)} to run{times}{outcome}")
+
+    def _refused(self, expected: Refused) -> None:
+        refusals = [use.call.result for use in self._uses(expected) if use.call and not use.ran]
+        if not any(contains(refusal, expected.error or "") for refusal in refusals):
+            reason = f' with "{expected.error}"' if expected.error else ""
+            raise self._other_calls(f"{_spelled(expected)} to be refused{reason}")
+
+    def _approval(self, expected: ToolUse) -> None:
+        asked = self._seen.approvals
+        if not any(each.tool == expected.tool and fits(each.arguments, expected.arguments) for each in asked):
+            raise self._other_calls(f"a request to approve {_spelled(expected)}")
+
+    def _uses(self, expected: ToolUse) -> list[Use]:
+        uses = self._seen.uses
+        return [use for use in uses if use.tool == expected.tool and fits(use.arguments, expected.arguments)]
+
+    def _other_calls(self, expected: str) -> Failure:
+        waiting = [f"{each.tool} {as_json(each.arguments)} awaits approval" for each in self._seen.approvals]
+        return _differs(expected, [*_texts(self._seen.uses), *waiting], nothing="no tool was called")
+
+
+def _is_like(posted: Posted, expected: Message) -> bool:
+    text, labels = posted.post.text, [button.label for button in posted.post.buttons]
+    return (
+        expected.to in (None, posted.to)
+        and all(contains(text, words) for words in expected.says)
+        and (expected.exactly is None or plain(text) == plain(expected.exactly))
+        and (expected.matches is None or re.search(expected.matches, plain(text)) is not None)
+        and expected.buttons in ([], labels)
+    )
+
+
+def _described(expected: Message) -> Iterator[str]:
+    yield "a message"
+    if expected.to:
+        yield f"to {expected.to}"
+    if expected.says:
+        yield "that says " + " and ".join(f'"{words}"' for words in expected.says)
+    if expected.exactly:
+        yield f'that is exactly "{expected.exactly}"'
+    if expected.matches:
+        yield f"that matches /{expected.matches}/"
+    if expected.buttons:
+        yield "with the buttons " + " ".join(f"[{label}]" for label in expected.buttons)
+
+
+def _spelled(use: ToolUse) -> str:
+    return f"{use.tool} {as_json(use.arguments)}" if use.arguments else use.tool
+
+
+def _shown(posts: Iterable[Posted]) -> list[str]:
+    return [f"to {each.to}: {each.text}" for each in posts]
+
+
+def _texts(uses: Iterable[Use]) -> list[str]:
+    return [f"{use.name} {as_json(use.arguments)} {use.outcome}" for use in uses]

@@ -1,0 +1,69 @@
+"""Putting a scenario between a tool call that has been allowed and the tool."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from pydantic_core import to_jsonable_python
+
+from botyard.runtime.contexts import AtomicContext, CallContext
+from botyard.store import Transaction
+from botyard.store.records import Page
+from botyard.testing.scenarios.matching import as_json, fits
+from botyard.testing.scenarios.scenario import Failure
+from botyard.testing.scenarios.spec import Stubs
+from botyard.tools import AnyTool, Arguments, Catalog, ToolContext, ToolError, Toolset, all_tools
+from botyard.tools.tool import Tool
+from botyard.toolsets import BUILT_IN
+from botyard.toolsets.browser.steps import all_steps
+
+Runner: TypeAlias = Callable[[AnyTool, ToolContext, Arguments], Awaitable[Any]]
+
+_REACH_OUTSIDE = {tool.id for tool in all_tools(BUILT_IN) if tool.outside_content}
+_BROWSER = "bot__browser"
+
+
+def runs_inside_the_runtime(tool: AnyTool) -> bool:
+    return tool.forwards or tool.signature.context_type is AtomicContext
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Intercepted(Tool[..., Any]):
+    runner: Runner
+
+    async def run(self, context: ToolContext, arguments: Arguments) -> Any:
+        return await self.runner(self, context, arguments)
+
+
+def intercepted(catalog: Catalog, runner: Runner) -> Catalog:
+    return {
+        toolset_id: Toolset(_Intercepted(**vars(tool), runner=runner) for tool in toolset)
+        for toolset_id, toolset in catalog.items()
+    }
+
+
+async def run_or_stub(stubs: Stubs, tool: AnyTool, context: ToolContext, arguments: Arguments) -> Any:
+    given = to_jsonable_python(arguments, fallback=str)
+    if tool.id not in stubs:
+        if tool.id in _REACH_OUTSIDE:
+            raise Failure(
+                f"{tool.name} would reach outside, with {as_json(given)}.\n"
+                f"Give it a stub, such as: stubs: {{{tool.name}: What it returns}}"
+            )
+        return await Tool.run(tool, context, arguments)
+    stub = next((stub for stub in stubs[tool.id] if fits(given, stub.arguments)), None)
+    if stub is None:
+        raise Failure(f"No stub of {tool.name} is for {as_json(given)}.")
+    if stub.error is not None:
+        raise ToolError(stub.error)
+    if tool.id == _BROWSER and isinstance(context, CallContext):
+        await context.facilities.store.write(lambda tx: _keep_page_open(tx, context, arguments))
+    return stub.returns
+
+
+def _keep_page_open(tx: Transaction, context: ToolContext, arguments: Arguments) -> None:
+    """The policy for the next call goes by the site that this one ended on."""
+    for step in all_steps(arguments["url"], arguments["steps"]):
+        if step.action == "goto":
+            tx.pages.delete(conversation_id=context.conversation_id)
+            tx.pages.add(Page(conversation_id=context.conversation_id, url=step.url, updated_at=tx.now))
