@@ -1,3 +1,5 @@
-from botyard.tools import Toolset
+"""Files in a virtual folder, which is kept in the database."""
 
-toolset = Toolset()
+from botyard.toolsets.files.tools import toolset
+
+__all__ = ["toolset"]

@@ -61,11 +61,11 @@ class Folder:
     @classmethod
     def of(cls, tx: Transaction, context: CallContext, lasting: bool) -> Self:
         """The bot's folder that lasts across its runs, or else the conversation's own."""
-        if lasting:
-            may_share = context.role is Role.OWNER or context.principal == f"bot:{context.bot}"
-            return cls(tx, context.bot, "", context.conversation.audience, may_share)
-        root = tx.conversations.get(context.conversation.root_id)
-        return cls(tx, root.bot, root.id, root.audience, may_share=False)
+        if not lasting:
+            root = tx.conversations.get(context.conversation.root_id)
+            return cls(tx, root.bot, root.id, root.audience, may_share=False)
+        may_share = context.role is Role.OWNER or context.principal == f"bot:{context.bot}"
+        return cls(tx, context.bot, "", context.conversation.audience, may_share)
 
     def list(self, under: str = "/") -> Sequence[FileInfo]:
         """By path. A file of the conversation's own audience hides a shared one at the same path."""
@@ -92,7 +92,8 @@ class Folder:
         audience = self._audience_to_change(shared)
         neighbours = self._stored_for(audience)
         self._make_room(path, len(content), neighbours)
-        self.tx.files.delete(id=tuple(file.id for file in neighbours if file.path == path))
+        if replaced := next((file for file in neighbours if file.path == path), None):
+            self.tx.files.delete(id=replaced.id)
         self.tx.files.add(
             File(
                 bot=self.bot,

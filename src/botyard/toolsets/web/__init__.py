@@ -1,3 +1,5 @@
-from botyard.tools import Toolset
+"""Searching, reading pages and calling HTTP APIs."""
 
-toolset = Toolset()
+from botyard.toolsets.web.tools import toolset
+
+__all__ = ["toolset"]
