@@ -108,3 +108,22 @@ async def test_a_sessions_question_is_answered_from_another_shell(botyard):
     assert (await botyard("pending", "answer", question["id"], "prod")).status == 0
     out, err = await waiting.communicate()
     assert (waiting.returncode, out, b"Which?" in err) == (0, b"shipped\n", True)
+
+
+async def test_schedules_are_previewed_listed_and_paused(botyard):
+    ran = await botyard(
+        "schedule",
+        "preview",
+        "0 9 * * 7",
+        "--timezone",
+        "Europe/Oslo",
+        "--after",
+        "2030-03-24T09:00",
+        "--count",
+        "2",
+    )
+    assert ran.out == "2030-03-31T09:00:00+02:00\n2030-04-07T09:00:00+02:00\n"
+    botyard.write_bot("schedules: {id: digest, cron: '@daily', text: Hello}")
+    assert (await botyard("schedule", "pause", "digest")).out == "Paused `digest`.\n"
+    (row,) = json.loads((await botyard("schedule", "list", "--json")).out)
+    assert (row["owner"], row["state"], row["when"]) == ("bot:desk", "paused", "cron 0 0 * * *")

@@ -93,3 +93,23 @@ async def test_other_bots_are_ignored_unless_allowed_and_then_share_a_budget(ser
         await bot.say("hi", by="friend", is_bot=True, room="hall")
     assert bot.texts()[:3] == ["and you"] * 3
     assert ["budget of bot messages" in text for text in bot.texts()[3:]] == [True]
+
+
+async def test_a_person_removed_in_mid_turn_gets_no_more_calls(serve):
+    bot = await serve()
+
+    def removed_meanwhile(seen):
+        bot.configure("channels: {mem: {allow: []}}")
+        return Call("misc__inform_user", message="should not appear")
+
+    bot.model.script = removed_meanwhile
+    assert await bot.say("go") == ["I stopped, because the person who asked no longer has access."]
+
+
+async def test_a_stranger_who_was_denied_gets_no_new_code(serve):
+    bot = await serve()
+    await bot.say("let me in", by=STRANGER)
+    (item,) = await bot.read(pending.awaiting)
+    await bot.say(f"/deny {item.id}", by=OWNER)
+    await bot.advance(3600)
+    assert (await bot.say("please", by=STRANGER), await bot.read(pending.awaiting)) == ([], [])

@@ -1,7 +1,7 @@
 import pytest
 
 from botyard.runtime import pending
-from botyard.testing.script import Call
+from botyard.testing.script import Call, Hang
 from harness import MEMBER, OTHER, OWNER, STRANGER
 
 TOOLS = '''
@@ -97,7 +97,9 @@ async def test_a_call_approved_after_the_chat_moved_on_runs_as_its_requester(des
 
     await bot.say(f"/approve {await request_id(bot)}", by=OWNER)
     assert ran(bot) == ["7"]
-    assert bot.model.requests[-1].prompt.startswith("[Result of the earlier call shop__refund, for Mia")
+    assert bot.model.requests[-1].prompt.startswith(
+        '[Result, for Mia (mem:mia), of the earlier call shop__refund {"order": "7"}'
+    )
 
 
 async def test_an_approved_call_is_checked_again(desk):
@@ -243,3 +245,41 @@ async def test_after_outside_content_a_recurring_schedule_needs_its_requesters_c
     assert len(await bot.read(lambda tx: tx.triggers.find())) == 1
     await bot.press("Approve")
     assert len(await bot.read(lambda tx: tx.triggers.find())) == 2
+
+
+async def test_somebody_elses_stop_cancels_only_what_is_theirs(desk):
+    bot = await desk()
+    bot.model.queue(REFUND, Hang())
+    await bot.say("refund 7", room="hall")
+    await bot.send("hi", room="hall", by=OTHER)
+    await bot.requests(2)
+    assert await bot.say("/stop", room="hall", by=OTHER) == ["Stopped."]
+    await bot.press("Approve", by=OWNER)
+    assert ran(bot) == ["7"]
+
+
+async def test_the_model_learns_that_a_call_which_it_was_waiting_for_is_cancelled(desk):
+    bot = await desk()
+    bot.model.queue(REFUND)
+    for text in ("refund 7", "any news?", "/stop", "hello"):
+        await bot.say(text)
+    assert 'No result will come for shop__refund {"order": "7"}' in bot.model.requests[-1].history[-2].text
+
+
+async def test_a_call_that_nobody_could_approve_is_denied_at_once(desk):
+    bot = await desk("owners: []\napprovals: {own_requests: false}")
+    bot.model.queue(REFUND)
+    await bot.yard.ask("refund 7")
+    assert "nobody but its requester" in bot.results[0].text
+
+
+async def test_in_the_terminal_a_number_picks_a_choice_until_the_chat_moves_on(desk):
+    bot = await desk()
+    bot.model.queue(REFUND, "Refunded", REFUND)
+    for text in ("refund 7", "/status"):
+        await bot.yard.ask(text)
+    assert await bot.yard.ask("1") == "Approved `shop__refund`.\n\nRefunded"
+    for text in ("again", "never mind", "1"):
+        await bot.advance(1)
+        await bot.yard.ask(text)
+    assert ran(bot) == ["7"]

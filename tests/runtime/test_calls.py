@@ -265,3 +265,47 @@ async def test_inform_user_posts_at_once_and_the_turn_goes_on(serve):
     bot = await serve()
     bot.model.queue(Call("misc__inform_user", message="Working on it"), "Done")
     assert await bot.say("go") == ["Working on it", "Done"]
+
+
+async def test_what_ran_is_not_forgotten_when_its_input_is_set_aside(bot):
+    def script(seen):
+        if seen.results:
+            raise RuntimeError("a fault after the order")
+        return Call("shop__order", item="tea") if seen.prompt.endswith("go") else "ok"
+
+    bot.model.script = script
+    await bot.send("go")
+    assert "I had run `shop__order`" in (await until(lambda: bot.clock.advance(1) or bot.texts()))[0]
+    await bot.send("hello")
+    await until(lambda: bot.clock.advance(1) or len(bot.sent) == 2)
+    assert 'shop__order {"item": "tea"}' in bot.model.requests[-1].history[0].text
+
+
+ODD = '''
+from botyard import ToolContext, tool
+
+@tool(permission="read")
+def odd(context: ToolContext, how: str):
+    """Behave oddly."""
+    if how == "empty":
+        return next(iter([]))
+    return {"value": b"\\xff" if how == "bytes" else context.credentials[how]}
+'''
+
+
+@pytest.mark.parametrize(
+    ("how", "expected"),
+    [
+        ("PEM", '{"value":"[secret]"}'),
+        ("SCHEMA", '{"value":"oddities"}'),
+        ("bytes", "{'value': b'\\xff'}"),
+        ("empty", "The tool failed with RuntimeError: StopIteration()"),
+    ],
+)
+async def test_odd_results(serve, how, expected):
+    yaml = r"""
+    catalog: {oddities: {python: odd.py}}
+    toolsets: {id: oddities, credentials: {PEM: "line \"one\"\nline two", SCHEMA: oddities}}
+    """
+    bot = await serve(yaml, {"odd.py": ODD})
+    assert (await result_of(bot, Call("oddities__odd", how=how))).text == expected

@@ -109,3 +109,20 @@ async def test_status_shows_who_you_are_and_what_was_used(serve):
     (text,) = await bot.say("/status")
     assert "`mem:mia`, member" in text
     assert "1 model requests, 110 tokens" in text
+
+
+async def test_the_model_learns_that_a_request_was_stopped(serve):
+    bot = await serve()
+    bot.model.queue(Hang())
+    await bot.send("delete everything")
+    await bot.requests(1)
+    await bot.say("/stop")
+    await bot.say("hello")
+    assert "stopped the work" in bot.model.requests[-1].history[1].text
+
+
+async def test_text_after_new_is_the_first_message(serve):
+    bot = await serve()
+    await bot.say("old")
+    await bot.say("/new what is six times seven?")
+    assert [message.text[-6:] for message in bot.model.requests[-1].history] == ["seven?"]

@@ -121,7 +121,7 @@ async def test_a_chat_goes_on_while_a_child_works_and_the_result_arrives_late(se
     await bot.settle()
     assert bot.texts() == ["noted", "noted"]
     late = bot.model.requests[-1].prompt
-    assert late.startswith("[Result of the earlier call system__invoke_agent, for Mia")
+    assert late.startswith("[Result, for Mia (mem:mia), of the earlier call system__invoke_agent")
     assert late.endswith("found it")
 
 
@@ -213,3 +213,12 @@ async def test_in_a_session_a_question_times_out(serve):
     await bot.settle()
     await bot.advance(60)
     assert (bot.results[0].text, bot.results[0].is_error) == ("Nobody answered in 1m.", True)
+
+
+async def test_a_child_whose_agent_was_removed_fails_its_parents_call(serve):
+    bot = await serve(SCOUT)
+    bot.model.queue(INVOKE, ASK)
+    await bot.say("go")
+    bot.configure("")
+    await bot.press("prod")
+    assert bot.results[0].text == "The agent scout no longer exists."

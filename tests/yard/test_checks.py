@@ -2,7 +2,7 @@
 
 import pytest
 
-from botyard import Yard
+from botyard import BotyardError, Yard
 from botyard.testing.script import ScriptedModel
 from botyard.yard.files import Files
 
@@ -32,6 +32,12 @@ def problems(root, yaml, **python_files):
         ("catalog: {kit: {python: none.py}}", "there is no file none.py"),
         ("yard: {database: 'mysql://x'}", "must be a SQLite file"),
         ("approvals: {in: 'slack:C1'}", "no slack channel"),
+        ("contacts: nobdy\ntoolsets: bot", "unknown bot or group 'nobdy'"),
+        ("schedules: {id: a, text: Hi, every: 5s}", "more often than limits.min_interval"),
+        ("schedules: {id: a, text: Hi, cron: '0 25 * * *'}", "bad hour"),
+        ("schedules: {id: a, prompt: Hi, every: 1h, agent: nobody}", "unknown agent 'nobody'"),
+        ("schedules: {id: a, every: 1h}", "exactly one of 'prompt' and 'text'"),
+        ("toolsets: {id: misc, hosts: example.com}", "warning: toolsets.hosts: this has no effect"),
         ("discover: misc", "warning: discover: this has no effect"),
         ("guests: {commands: tool}", "warning: guests: this has no effect"),
         ("agents: {a: {instructions: A, toolsets: misc, allowed_tools: sleep}}", "has 'sleep'"),
@@ -79,3 +85,15 @@ async def test_a_program_can_ask_a_yard(tmp_path):
     (tmp_path / "bot.yaml").write_text("instructions: Help.")
     async with Yard(tmp_path, environ={}, models=ScriptedModel(lambda seen: "Hello")) as yard:
         assert await yard.ask("hi") == "Hello"
+
+
+async def test_a_failure_to_take_up_the_turns_is_raised_to_whoever_asks(tmp_path):
+    async def ask_as(yaml):
+        (tmp_path / "bot.yaml").write_text(f"instructions: Help.\n{yaml}")
+        async with Yard(tmp_path, environ={}, models=ScriptedModel()) as yard:
+            await yard.ask("hi")
+
+    await ask_as("id: old")
+    await ask_as("id: new")
+    with pytest.raises(BotyardError, match="cannot take over the data"):
+        await ask_as("id: new\nrenamed_from: old")

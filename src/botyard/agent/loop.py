@@ -41,7 +41,9 @@ async def run_turn(turn: Turn[CallT], model: Model, progress: Progress) -> None:
 
 async def _next_batch(turn: Turn[CallT], calls: Sequence[CallT]) -> Sequence[CallT]:
     """Reads run side by side. Anything else runs alone, in the order that the model gave."""
+    if len(calls) == 1:
+        return calls
     reads = 0
-    while len(calls) > 1 and reads < len(calls) and await turn.only_reads(calls[reads]):
+    while reads < len(calls) and await turn.only_reads(calls[reads]):
         reads += 1
     return calls[: reads or 1]

@@ -38,7 +38,7 @@ _SOURCES = {
     Origin.TRIGGER: "Trigger {source}, not a person's message",
     Origin.BOT: "From {source}, an agent, on behalf of {speaker}",
     Origin.HANDOFF: "Handoff note from the agent {source}, not the person's words. The chat is yours now",
-    Origin.RESULT: "Result of the earlier call {source}, for {speaker}",
+    Origin.RESULT: "Result, for {speaker}, of the earlier call {source}",
     Origin.PERSON: "{speaker}",
 }
 

@@ -50,7 +50,7 @@ async def converse(yard: Yard, bot: str | None, lines: AsyncIterator[str]) -> bo
             try:
                 answer = await terminal.ask(line)
             except asyncio.CancelledError:  # Ctrl-C
-                await terminal.ask("/stop")
+                await terminal.say("/stop")
                 raise
             for post in answer.posts:
                 print(as_plain_text(post), flush=True)
@@ -75,9 +75,10 @@ async def follow_session(yard: Yard, session: Conversation) -> bool:
 
     async def pass_on_commands() -> None:
         async for line in stdin_lines(None):
-            await terminal.say(line) if line.startswith("/") else print(
-                "Only commands work here.", file=sys.stderr
-            )
+            if line.startswith("/"):
+                await terminal.say(line)
+            else:
+                print("Only commands work here.", file=sys.stderr)
 
     await introduce(yard, session.bot, session.agent)
     async with yard.attending(terminal, StatusOnStderr()):

@@ -16,9 +16,9 @@ from rich.text import Text
 from botyard.agent.prompt import SILENCE
 from botyard.cli.app import printable
 from botyard.cli.plain import introduce
-from botyard.common.words import Button
 from botyard.models.contract import Progress
 from botyard.runtime.commands import COMMANDS
+from botyard.runtime.step import brief
 from botyard.store.records import Post
 from botyard.yard import Yard
 
@@ -36,7 +36,6 @@ class Screen(Progress):
         self._busy = False
         self._preview = ""
         self._status = ""
-        self._choices: tuple[Button, ...] = ()
 
         keys = KeyBindings()
         keys.add("escape", "enter")(lambda event: event.current_buffer.newline())
@@ -72,6 +71,8 @@ class Screen(Progress):
                     await self._read_lines()
                 for follower in followers:
                     follower.cancel()
+            if self._busy and not self._yard.is_served:
+                self._console.print("Finishing the reply, to show next time. Ctrl-C leaves now.", style="dim")
 
     async def _read_lines(self) -> None:
         while True:
@@ -83,24 +84,17 @@ class Screen(Progress):
                 return
             if line:
                 self._console.print(Text.assemble(("you> ", "bold cyan"), line), end="\n\n")
-                await self._terminal.say(line, button=self._chosen(line))
-
-    def _chosen(self, line: str) -> str | None:
-        """A choice is picked by its label or else by its number, straight after it was offered."""
-        choices, self._choices = self._choices, ()
-        by_number = {str(number): button.value for number, button in enumerate(choices, 1)}
-        by_label = {button.label.lower(): button.value for button in choices}
-        return (by_number | by_label).get(line.lower())
+                await self._terminal.say(line)
 
     async def _posts(self) -> None:
         async for post in self._terminal.posts():
-            self._choices = post.buttons or self._choices
             self._preview = self._status = ""
             self._console.print(_rendered(post))
 
     async def _calls(self) -> None:
-        async for agent, tool, arguments in self._terminal.tool_calls():
-            line = Text(printable(f"  {agent} → {tool} {' '.join(arguments.split())}"), "dim")
+        async for call in self._terminal.tool_calls():
+            refused = " (refused)" if call.is_error and call.permission is None else ""
+            line = Text(printable(f"  {call.agent} →{refused} {brief(call)}"), "dim")
             self._console.print(line, no_wrap=True, overflow="ellipsis", end="\n\n")
 
     async def _activity(self) -> None:

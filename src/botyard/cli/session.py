@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from botyard.cli.app import HERE, AsJson, Directory, group, in_yard, print_rows, transact
+from botyard.common.errors import BotyardError
 
 if TYPE_CHECKING:
     from botyard.yard import Yard
@@ -29,7 +30,7 @@ def start(
         from botyard.cli.plain import follow_session
 
         log_to_file(yard.root)
-        session = await yard.start_session(agent, prompt, bot)
+        session = await yard.start_session(agent, prompt, bot, attended=wait)
         if wait:
             typer.echo(f"Session {session.id}", err=True)
             return await follow_session(yard, session)
@@ -39,6 +40,17 @@ def start(
         return True
 
     raise typer.Exit(0 if in_yard(directory, begin) else 1)
+
+
+@app.command()
+def cancel(session_id: Annotated[str, typer.Argument(metavar="ID")], directory: Directory = HERE) -> None:
+    """Stop a session, and everything that it began."""
+    from botyard.runtime.stopping import stop
+
+    found = {"id": session_id, "kind": "session"}
+    if not transact(directory, lambda tx, _: any(stop(tx, each) for each in tx.conversations.find(**found))):
+        raise BotyardError(f"No session '{session_id}' is under way.")
+    print(f"Cancelled {session_id}.")
 
 
 @app.command("list")

@@ -3,18 +3,46 @@
 The set is process-wide because logging is.
 """
 
+import json
+import re
+
 MASK = "[secret]"
 SHORTEST = 6
 """Masking a shorter value, such as a placeholder key, would garble ordinary words."""
 
+PLACEHOLDERS = frozenset({"ollama", "lm-studio", "lmstudio", "not-needed", "unused", "sk-no-key-required"})
+"""What local model servers' guides say to give as a key."""
+
+_SECRET_NAME = re.compile(
+    r"TOKEN(?!S|IZ)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(?<![A-Z])((API)?KEYS?|PASS|PAT|AUTH)(?![A-Z])",
+    re.IGNORECASE,
+)
+
 _known: tuple[str, ...] = ()
+
+
+def is_secret_name(name: str) -> bool:
+    return _SECRET_NAME.search(name) is not None
 
 
 def remember(secret: str) -> None:
     global _known
-    if len(secret) >= SHORTEST and secret not in _known:
+    if len(secret) >= SHORTEST and secret not in _known and secret not in PLACEHOLDERS:
+        # Also as it looks inside a tool's JSON result or an exception's repr.
+        spellings = {
+            secret,
+            repr(secret)[1:-1],
+            json.dumps(secret)[1:-1],
+            json.dumps(secret, ensure_ascii=False)[1:-1],
+        }
         # Longest first, so that a secret which contains another is masked whole.
-        _known = tuple(sorted((*_known, secret), key=len, reverse=True))
+        _known = tuple(sorted({*_known, *spellings}, key=len, reverse=True))
+
+
+def remember_unless_ordinary(name: str, value: str) -> None:
+    """A plain word under a plain name, such as a database's, would be masked wherever anybody used it."""
+    if is_secret_name(name) or not value.isalpha():
+        remember(value)
 
 
 def redact(text: str) -> str:

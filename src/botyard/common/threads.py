@@ -16,6 +16,8 @@ async def in_thread(function: Callable[[], T]) -> T:
         if future.set_running_or_notify_cancel():
             try:
                 future.set_result(function())
+            except StopIteration as error:  # asyncio cannot carry this one.
+                future.set_exception(RuntimeError(repr(error)))
             except Exception as error:
                 future.set_exception(error)
             except SystemExit as error:

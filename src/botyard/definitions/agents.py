@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from botyard.common.words import Posture, Verdict
-from botyard.definitions.fields import Duration, Id, Many, Secret, Spec, short_for
+from botyard.definitions.fields import Credentials, Duration, Id, Many, Secret, Spec, short_for
 from botyard.definitions.grants import Host, Search, SiteSecret
 
 
@@ -39,7 +39,7 @@ class Binding(Spec):
     """A toolset, built in or from the catalog, or `all` for every built-in one."""
     tools: Many[str] = []
     """Bind only these. Empty means every tool."""
-    credentials: dict[str, Secret] = {}
+    credentials: Credentials = {}
     """Secrets that this toolset's tools are handed."""
     hosts: Many[Host] | None = None
     """For `web` and the browser: the only hosts to reach. A private one works only if named exactly."""

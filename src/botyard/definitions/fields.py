@@ -96,6 +96,12 @@ class OnChannel(Matching):
     """Text that starts with a channel's name, which the loader checks against the installed ones."""
 
 
+def _remembered_by_name(credentials: dict[str, SecretStr]) -> dict[str, SecretStr]:
+    for name, value in credentials.items():
+        secrets.remember_unless_ordinary(name, value.get_secret_value())
+    return credentials
+
+
 def _remembered(secret: SecretStr) -> SecretStr:
     secrets.remember(secret.get_secret_value())
     return secret
@@ -114,6 +120,7 @@ Room: TypeAlias = Annotated[
     str, OnChannel(r"[\w-]+:\S+", "needs its channel in front and no spaces, like CHANNEL:ROOM")
 ]
 Secret: TypeAlias = Annotated[SecretStr, AfterValidator(_remembered)]
+Credentials: TypeAlias = Annotated[dict[str, SecretStr], AfterValidator(_remembered_by_name)]
 Zone: TypeAlias = Annotated[str, AfterValidator(zone_name)]
 Duration: TypeAlias = Annotated[
     timedelta,

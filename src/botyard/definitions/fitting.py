@@ -105,7 +105,7 @@ class Fitter:
         if not isinstance(node.value, str) or node.dropped:
             return
         if shape.annotation is SecretStr:
-            secrets.remember(node.value)
+            secrets.remember_unless_ordinary(node.where.rpartition(".")[2], node.value)
         if re.fullmatch(r"[“‘]\S*[”’]", node.value):
             message = "curly quotes are read as part of the value. Use straight ones."
             self.source.report(node.line, node.where, message, warning=True)

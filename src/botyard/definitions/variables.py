@@ -20,10 +20,6 @@ from botyard.definitions.tree import Node
 _REFERENCE = re.compile(
     r"(?P<escape>\$\$\{)|\$\{(?:(?P<name>[A-Za-z_]\w*)(?::-(?P<default>(?:(?!\$\{)[^}])*))?\})?", re.ASCII
 )
-_SECRET_NAME = re.compile(
-    r"TOKEN(?!S|IZ)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(?<![A-Z])((API)?KEYS?|PASS|PAT|AUTH)(?![A-Z])",
-    re.IGNORECASE,
-)
 _URL_PASSWORD = re.compile(r"://[^\s/:]*:([^\s/]+)@")
 
 
@@ -73,7 +69,7 @@ def fill_in(node: Node, env: Mapping[str, str], source: Source) -> None:
         if name not in env and default is None:
             mistakes.append(_not_set(name, env))
         value = env.get(name) or default or ""
-        if _SECRET_NAME.search(name):
+        if secrets.is_secret_name(name):
             secrets.remember(value)
         node.variables += (name,)
         return value

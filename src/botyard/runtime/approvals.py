@@ -42,6 +42,10 @@ def _always_approved(step: Step, plan: Plan) -> bool:
 def request(step: Step, call: Call, plan: Plan, hurdle: str) -> Outcome:
     bot, actor, tool = step.setup.bots[step.conversation.bot], step.input.actor, plan.tool
     rule = approval_rule(bot, tool, plan.classes)
+    if hurdle != CONFIRMATION and not approvers(rule, bot, step.setup.default.owners, actor.principal):
+        return Outcome(
+            "Denied: the call needs approval, and nobody but its requester could give it.", is_error=True
+        )
     shown = json.dumps(json.loads(plan.arguments_json), indent=2, ensure_ascii=False)
     details = {"bot": bot.id, "tool": tool.id, "classes": plan.classes, "host": plan.host, "arguments": shown}
     wait = step.open_wait("approval", call, rule.expire_after, hurdle=hurdle, **details)

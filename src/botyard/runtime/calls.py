@@ -32,13 +32,18 @@ async def call_tool(caller: Caller, call: Call) -> None:
     try:
         plan = await plan_call(caller, call)
     except Exception as error:
-        outcome = _failure(call, error)
-        return await caller.commit(lambda step: step.settle(call, outcome))
+        refusal = _failure(call, error)
+        await caller.commit(lambda step: _refuse(step, call, refusal))
+        return
 
     if await caller.commit(lambda step: _record(step, call, plan)):
         outcome = await _run(call, plan)
         await caller.commit(lambda step: _finish(step, call, plan, outcome))
-    return None
+
+
+def _refuse(step: Step, call: Call, refusal: Outcome) -> None:
+    step.tx.emit("call.refused", step.conversation, call=call.id)
+    step.settle(call, refusal)
 
 
 def _record(step: Step, call: Call, plan: Plan) -> bool:
@@ -85,14 +90,16 @@ def _finish(step: Step, call: Call, plan: Plan, outcome: Outcome) -> None:
 def _outcome(value: Any) -> Outcome:
     if isinstance(value, Outcome):
         return value
-    text = (
-        "Done."
-        if value is None
-        else value
-        if isinstance(value, str)
-        else to_json(value, fallback=str).decode()
-    )
-    return Outcome(_shortened(text) or "(empty)")
+    return Outcome(_shortened(_as_text(value)) or "(empty)")
+
+
+def _as_text(value: Any) -> str:
+    if value is None:
+        return "Done."
+    try:
+        return value if isinstance(value, str) else to_json(value, fallback=str).decode()
+    except ValueError:  # The tool did run, and to report a failure would invite a repeat.
+        return repr(value)
 
 
 def _failure(call: Call, error: BaseException) -> Outcome:

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from botyard.agent.prompt import note
 from botyard.common.words import Origin
-from botyard.runtime import commands
+from botyard.runtime import commands, transcript
 from botyard.runtime.endings import conclude, fail
 from botyard.runtime.outbox import post, post_once
 from botyard.runtime.schedules.firing import POST_AS_IS
 from botyard.runtime.setup import Setup
-from botyard.runtime.step import OUTCOME_UNKNOWN, Outcome, Step, close_calls
+from botyard.runtime.step import OUTCOME_UNKNOWN, Outcome, Step, brief, close_calls
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Input
 from botyard.tools import Scope
@@ -20,14 +21,16 @@ def claim(tx: Transaction, setup: Setup, conversation_id: str) -> tuple[Conversa
     while True:
         conversation = tx.conversations.get(conversation_id)
         taken = _next_input(tx, conversation)
-        if taken is None or not {conversation.bot, conversation.home} <= setup.bots.keys():
+        if taken is None or conversation.home not in setup.bots:
             return None
-        if conversation.agent not in setup.bots[conversation.bot].roster:
-            if conversation.kind != "chat":
-                return None
-            conversation = _return_to_top_agent(tx, conversation, taken)
+        bot = setup.bots.get(conversation.bot)
+        agent_is_gone = bot is None or conversation.agent not in bot.roster
+        if agent_is_gone and conversation.kind == "session":
+            return None  # Nobody is held up by it, so it can wait for the agent to come back.
+        if agent_is_gone and conversation.kind == "chat":
+            conversation, agent_is_gone = _return_to_top_agent(tx, conversation, taken), False
         scope = setup.scope(tx, taken, conversation)
-        if scope is None and taken.state == "queued":
+        if scope is None and taken.state == "queued" and not agent_is_gone:
             tx.inputs.update(taken, state="paused")
             continue
 
@@ -36,7 +39,9 @@ def claim(tx: Transaction, setup: Setup, conversation_id: str) -> tuple[Conversa
             conversation, epoch=conversation.epoch + 1, status="open", serving=serving
         )
         step = Step(tx, setup, conversation, tx.inputs.update(taken, state="active"))
-        if scope is None:
+        if agent_is_gone:
+            _abandon(step, f"The agent {conversation.agent} no longer exists.")
+        elif scope is None:
             _abandon(step, "I stopped, because the person who asked no longer has access.")
         elif taken.state == "active":
             _recover(step)
@@ -130,10 +135,13 @@ def _strike(step: Step) -> None:
     tx.entries.update_all({"conversation_id": failed.conversation_id, "input_id": failed.id}, hidden=True)
     tx.inputs.update(failed, state="set_aside")
     tx.emit("input.set_aside", step.conversation, input=failed.id)
-    _abandon(
-        step,
-        f"I failed {MOST_FAILURES} times to handle a message from {failed.actor.name}, so I set it aside.",
-    )
+    why = f"I failed {MOST_FAILURES} times to handle a message from {failed.actor.name}, so I set it aside."
+    calls = tx.calls.find(conversation_id=failed.conversation_id, input_id=failed.id)
+    if effects := [call for call in calls if call.permission not in (None, "read")]:
+        ran = "\n".join(f"{brief(call)}: {call.result[:200] or OUTCOME_UNKNOWN}" for call in effects)
+        transcript.append(tx, step.conversation, note(f"A turn broke off after these calls had run:\n{ran}"))
+        why += f" Before that I had run {', '.join(dict.fromkeys(f'`{call.name}`' for call in effects))}."
+    _abandon(step, why)
 
 
 def _abandon(step: Step, why: str) -> None:

@@ -117,8 +117,8 @@ class Dispatcher:
         def begin(tx: Transaction) -> Turn | None:
             if (claimed := claim(tx, setup, conversation_id)) is None:
                 return None
-            turn = Turn(self._facilities, setup, *claimed)
-            turn.prepare(Step(tx, setup, turn.conversation, turn.input))
+            turn = Turn(self._facilities, self._setup, setup, *claimed)
+            turn.prepare(Step(tx, setup, turn.conversation, turn.input), setup)
             attempt.epoch = turn.conversation.epoch  # Set here, since a /stop may be in the same commit.
             return turn
 

@@ -8,6 +8,9 @@ from botyard.runtime.budgets import open_budget
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Input, new_id
 
+UNATTENDED = "unattended"
+"""The channel of a session that no terminal follows, so that only `botyard run` takes it up."""
+
 _SHARED_WITH_NEIGHBOURS = ("home", "channel", "room", "thread", "direct", "audience", "surface")
 
 
@@ -67,12 +70,14 @@ def start_beside(tx: Transaction, neighbour: Conversation, **differences: Any) -
     return conversation
 
 
-def start_session(tx: Transaction, bot: BotSpec, agent_id: str, prompt: str) -> Conversation:
+def start_session(
+    tx: Transaction, bot: BotSpec, agent_id: str, prompt: str, *, attended: bool
+) -> Conversation:
     """A session for the operator. What it posts waits at an address of its own."""
     session_id = new_id(8)
     session = tx.conversations.add(
         Conversation(
-            **vars(Address(bot.id, TERMINAL, session_id)),
+            **vars(Address(bot.id, TERMINAL if attended else UNATTENDED, session_id)),
             id=session_id,
             root_id=session_id,
             kind="session",

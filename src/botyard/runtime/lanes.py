@@ -33,10 +33,12 @@ class Lanes(Generic[K]):
         """Let the running work finish for a while, then cancel what is left."""
         self._closed = True
         if tasks := list(self._tasks.values()):
-            await asyncio.wait(tasks, timeout=grace_s)
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            try:
+                await asyncio.wait(tasks, timeout=grace_s)
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _run(self, key: K) -> None:
         failures = 0

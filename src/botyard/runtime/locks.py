@@ -75,10 +75,10 @@ class TurnLocks:
                         turns.release()
                 await asyncio.sleep(POLL_S)
 
-        task = asyncio.create_task(stand_in())
         try:
-            yield
-        finally:
-            task.cancel()
-            with suppress(asyncio.CancelledError):
-                await task
+            async with asyncio.TaskGroup() as group:
+                task = group.create_task(stand_in())
+                yield
+                task.cancel()
+        except ExceptionGroup as failed:
+            raise failed.exceptions[0] from None

@@ -28,7 +28,7 @@ def offer_code(tx: Transaction, address: Address, stranger: Actor) -> None:
             )
         )
         tx.emit("pairing.requested", address.bot, principal=stranger.principal, code=pairing.id)
-    elif tx.now - pairing.told_at < REMIND_AFTER:
+    elif pairing.denied or tx.now - pairing.told_at < REMIND_AFTER:
         return
     tx.pairings.update(pairing, told_at=tx.now)
     post(

@@ -24,7 +24,7 @@ class Item:
 def awaiting(tx: Transaction) -> list[Item]:
     items = [
         Item(each.id, "pairing", each.bot, each.principal, each.name)
-        for each in tx.pairings.find(approved=False)
+        for each in tx.pairings.find(approved=False, denied=False)
     ]
     for wait in sorted(
         tx.waits.find(state="open", kind=("approval", "question")), key=lambda wait: wait.created_at
@@ -80,7 +80,7 @@ def decide(tx: Transaction, setup: Setup, actor: Actor, request_id: str, decisio
         raise BotyardError("Only an owner can decide on a pairing code.")
     if decision != "deny":
         return pairing.admit(tx, stranger)
-    tx.pairings.delete(id=stranger.id)
+    tx.pairings.update(stranger, denied=True)
     return f"{stranger.principal} was not let in."
 
 

@@ -1,5 +1,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 from zoneinfo import ZoneInfo
 
 from botyard.common.errors import BotyardError
@@ -52,13 +53,19 @@ class Setup:
             return role_of(actor, bot, self.default.owners, paired=True)
         return role
 
-    def scope(self, tx: Transaction, turn: Input, conversation: Conversation) -> Scope | None:
-        """A turn's rights as they are now, or None if its principal or its bot is gone."""
+    def scope(
+        self, tx: Transaction, turn: Input, conversation: Conversation, access: Self | None = None
+    ) -> Scope | None:
+        """A turn's rights as they are now, or None if its principal or its bot is gone.
+
+        `access` is a later version of the files, which says who is still admitted.
+        """
+        access = access or self
         principal, bot = turn.actor.principal, self.bots.get(conversation.bot)
-        role = self.role(tx, turn.actor, conversation.home)
+        role = access.role(tx, turn.actor, conversation.home)
         if role is None or bot is None:
             return None
-        if role is Role.OWNER and not self.owns(principal, bot.id):
+        if role is Role.OWNER and not access.owns(principal, bot.id):
             role = Role.MEMBER  # Owning one bot gives no more than membership of those that it messages.
         own_run = (
             bot.schedule(tx.budgets.get(turn.budget_id).file_schedule)

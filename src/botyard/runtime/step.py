@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from textwrap import shorten
 from typing import Any, Literal
 
 from botyard.agent.prompt import SILENCE, note, stamped
@@ -120,11 +121,11 @@ class Step:
             if call.by_hand:
                 self._report_by_hand(call, outcome)
             elif call.entry_id is None:
-                self.add_prompt(f"Failed: {outcome.text}" if outcome.is_error else outcome.text, call.name)
+                self.add_prompt(f"Failed: {outcome.text}" if outcome.is_error else outcome.text, brief(call))
 
         if outcome.then != "go_on" or call.by_hand:
             close_calls(self.tx, self.conversation, pending=SKIPPED)
-            self.end_turn()
+            self.end_turn("failed" if outcome.is_error else "done")
         else:
             self.progressed()
 
@@ -147,6 +148,11 @@ class Step:
         caller = self.input.actor.principal
         said = f"{caller} called a tool by hand with {call.arguments}. {heading}\n{outcome.text}"
         transcript.append(self.tx, self.conversation, note(said), self.input.id)
+
+
+def brief(call: Call) -> str:
+    """Enough of a call to tell it from the others in a conversation."""
+    return f"{call.name} {shorten(call.arguments, 200, placeholder='…')}"
 
 
 def close_calls(tx: Transaction, conversation: Conversation, **results_by_state: str) -> None:

@@ -9,7 +9,7 @@ from botyard.common.words import OPERATOR, Address
 from botyard.runtime import intake
 from botyard.runtime.setup import Setup
 from botyard.store import Store, Transaction
-from botyard.store.records import Event, Post, new_id
+from botyard.store.records import Call, Event, Post, new_id
 
 
 @dataclass(frozen=True)
@@ -24,25 +24,30 @@ class Terminal:
         self._store = store
         self._setup = setup
 
-    async def say(self, text: str = "", *, button: str | None = None) -> str | None:
+    async def say(self, text: str) -> str | None:
         """Returns the id of the budget that the replies will carry."""
         setup, address = self._setup(), self.address
-        sender = Sender(OPERATOR.principal, OPERATOR.name)
-        event = Incoming(new_id(), Place(address.room), sender, text, direct=True, button=button)
-        return await self._store.write(
-            lambda tx: intake.receive(tx, setup, address.bot, address.channel, event)
-        )
+
+        def receive(tx: Transaction) -> str | None:
+            sender, button = Sender(OPERATOR.principal, OPERATOR.name), self._button_for(tx, text)
+            event = Incoming(new_id(), Place(address.room), sender, text, direct=True, button=button)
+            return intake.receive(tx, setup, address.bot, address.channel, event)
+
+        return await self._store.write(receive)
 
     async def ask(self, text: str) -> Answer:
         """Say something, wait until the bot is done or needs a person, and return what followed from it."""
         newest = await self._store.read(lambda tx: tx.posts.last())
+        waiting = await self._store.read(
+            lambda tx: {post.budget_id for post in tx.posts.asking_in_room(self.address)}
+        )
         budget_id = await self.say(text)
         await self.until(self.is_quiet)
 
         def replies(tx: Transaction) -> Answer:
             posts = tx.posts.after(newest.id if newest else 0, **vars(self.address))
-            # A command such as /approve carries on an earlier request, whose replies have that one's budget.
-            own = [post for post in posts if post.budget_id == budget_id or text.startswith("/")]
+            # An answer or approval carries on an earlier request, whose replies have that one's budget.
+            own = [post for post in posts if post.budget_id == budget_id or post.budget_id in waiting]
             chat = tx.conversations.chat_at(self.address)
             last = tx.inputs.last(conversation_id=chat.id, budget_id=budget_id) if chat else None
             failed = last is not None and last.state in ("failed", "set_aside")
@@ -84,21 +89,32 @@ class Terminal:
                 await changed.wait()
                 changed.clear()
 
-    async def tool_calls(self) -> AsyncIterator[tuple[str, str, str]]:
-        """The agent, tool and arguments of each call that starts here."""
-        started: asyncio.Queue[Event] = asyncio.Queue()
+    async def tool_calls(self) -> AsyncIterator[Call]:
+        """Each call here, as it starts or is refused."""
+        heard: asyncio.Queue[Event] = asyncio.Queue()
 
-        def describe(tx: Transaction) -> tuple[str, str, str] | None:
+        def if_here(tx: Transaction) -> Call | None:
             call = tx.calls.get(event.details["call"])
-            here = tx.conversations.get(call.conversation_id).address == self.address
-            return (call.agent, call.name, call.arguments) if here else None
+            return call if tx.conversations.get(call.conversation_id).address == self.address else None
 
-        with self._store.subscribed(
-            lambda event: started.put_nowait(event) if event.kind == "call.started" else None
-        ):
-            while event := await started.get():
-                if described := await self._store.read(describe):
-                    yield described
+        with self._store.subscribed(heard.put_nowait):
+            while event := await heard.get():
+                if event.kind in ("call.started", "call.refused") and (
+                    call := await self._store.read(if_here)
+                ):
+                    yield call
+
+    def _button_for(self, tx: Transaction, text: str) -> str | None:
+        """A choice is picked by its label or else by its number, until the conversation moves on."""
+        offers = [post for post in tx.posts.asking_in_room(self.address) if post.buttons]
+        offer = max(offers, key=lambda post: post.id, default=None)
+        chat = tx.conversations.chat_at(self.address)
+        said = tx.inputs.last(conversation_id=chat.id, origin="person", command=None) if chat else None
+        if offer is None or (said and said.created_at > offer.created_at):
+            return None
+        by_number = {str(number): button.value for number, button in enumerate(offer.buttons, 1)}
+        by_label = {button.label.lower(): button.value for button in offer.buttons}
+        return (by_number | by_label).get(text.lower())
 
     async def _mark_shown(self, post: Post) -> None:
         def mark(tx: Transaction) -> None:

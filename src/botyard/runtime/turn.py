@@ -31,6 +31,8 @@ class Superseded(Exception):
 @dataclass
 class Turn:
     facilities: Facilities
+    latest: Callable[[], Setup]
+    """Only who has access is taken from the files as they change. The rest stays as the turn began."""
     setup: Setup
     conversation: Conversation
     input: Input
@@ -48,15 +50,20 @@ class Turn:
         return await self.facilities.store.write(fenced)
 
     async def next_step(self) -> Request | list[Call] | None:
-        return self._prepared.pop() if self._prepared else await self.commit(self._next_step)
+        if not self._prepared:
+            latest = self.latest()
+            await self.commit(lambda step: self.prepare(step, latest))
+        return self._prepared.pop()
 
-    def prepare(self, step: Step) -> None:
-        self._prepared = [self._next_step(step)]
+    def prepare(self, step: Step, latest: Setup) -> None:
+        self._prepared = [self._next_step(step, latest)]
 
     async def record(self, response: Response) -> None:
+        latest = self.latest()
+
         def record_and_prepare(step: Step) -> None:
             _record(step, response)
-            self.prepare(step)
+            self.prepare(step, latest)
 
         await self.commit(record_and_prepare)
 
@@ -71,11 +78,11 @@ class Turn:
     async def run(self, call: Call) -> None:
         await calls.call_tool(self, call)
 
-    def _next_step(self, step: Step) -> Request | list[Call] | None:
+    def _next_step(self, step: Step, latest: Setup) -> Request | list[Call] | None:
         tx, conversation = step.tx, step.conversation
         if tx.inputs.get(self.input.id).state != "active":
             return None
-        scope = self.setup.scope(tx, self.input, conversation)
+        scope = self.setup.scope(tx, self.input, conversation, access=latest)
         if scope is None:
             close_calls(tx, conversation, pending="Refused: the person no longer has access.")
             fail(step, "I stopped, because the person who asked no longer has access.")
@@ -114,6 +121,7 @@ def _record(step: Step, response: Response) -> None:
         Spend(
             bot=conversation.bot,
             conversation_id=conversation.id,
+            root_id=conversation.root_id,
             principal=step.input.actor.principal,
             model=reply.model,
             created_at=tx.now,

@@ -112,7 +112,7 @@ class Call:
     """The reply that made the call. One made by hand, or approved late, has none."""
     by_hand: bool = False
     agent: str
-    name: Redacted[str]
+    name: str
     arguments: Redacted[str]
     permission: PermissionClass | None = None
     cleared: tuple[str, ...] = ()
@@ -133,7 +133,7 @@ class Wait:
     actor: Actor
     agent: str
     budget_id: str
-    details: Redacted[dict[str, Any]] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
     state: Literal["open", "ended", "cancelled"] = "open"
     created_at: datetime
 
@@ -323,6 +323,7 @@ class Pairing:
     room: str
     thread: str
     approved: bool = False
+    denied: bool = False
     told_at: datetime
 
 
@@ -375,13 +376,14 @@ class Page:
     updated_at: datetime
 
 
-@record("spending", index("bot", "created_at"), index("conversation_id"))
+@record("spending", index("bot", "created_at"), index("root_id"))
 class Spend:
     """One model request."""
 
     id: int = 0
     bot: str
     conversation_id: str
+    root_id: str
     principal: str
     model: str
     input_tokens: int

@@ -2,9 +2,10 @@
 
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
-from botyard.common.words import Role
+from botyard.common.words import Origin, Role
 from botyard.runtime import stopping
 from botyard.runtime.commands.registry import COMMANDS, Speaker, command
+from botyard.runtime.inbox import enqueue
 
 
 @command("help")
@@ -18,11 +19,13 @@ def help_(speaker: Speaker, _: str) -> str:
 
 
 @command("new", in_turn=True)
-def new(speaker: Speaker, _: str) -> str:
+def new(speaker: Speaker, first_message: str) -> str:
     """Start afresh, with an empty history and the first agent"""
     speaker.check_controls_chat()
     tx, chat = speaker.tx, speaker.chat
     stopping.stop(tx, chat, spare=speaker.turn)
+    if first_message:
+        enqueue(tx, chat, Origin.PERSON, speaker.actor, speaker.budget_id, first_message)
     last = tx.entries.last(conversation_id=chat.id)
     # Whoever speaks next begins the new chat, and may have spoken already.
     next_up = tx.inputs.first(state="queued", conversation_id=chat.id, origin="person", command=None)
@@ -36,13 +39,17 @@ def new(speaker: Speaker, _: str) -> str:
 def stop(speaker: Speaker, _: str) -> str:
     """Stop what I am doing or waiting for"""
     tx, chat = speaker.tx, speaker.chat
-    running = tx.inputs.find(state="active", root_id=chat.id)
-    if {each.actor.principal for each in running} != {speaker.actor.principal}:
+    principal = speaker.actor.principal
+    only = None if speaker.controls_chat else principal
+    stopped = [
+        stopping.stop(tx, root, only=only, withdraw=principal)
+        for root in tx.conversations.busy_at(chat.address)
+    ]
+    if not any(stopped):
         speaker.check_controls_chat()
-    if last := tx.inputs.last(conversation_id=chat.id):
+    if speaker.controls_chat and (last := tx.inputs.last(conversation_id=chat.id)):
+        # This is what ends an exchange with a bot outside the yard.
         tx.budgets.update_all({"id": last.budget_id}, bot_messages=0, told_of=("bot_messages",))
-    roots = tx.conversations.busy_at(chat.address)
-    stopped = [stopping.stop(tx, root, withdraw=speaker.actor.principal) for root in roots]
     return "Stopped." if any(stopped) else "There is nothing to stop."
 
 
@@ -67,7 +74,7 @@ def status(speaker: Speaker, _: str) -> str:
     """Show the agent, the model, what is under way and what it has cost"""
     tx, chat, scope = speaker.tx, speaker.chat, speaker.scope
     states = [each.state for each in tx.inputs.find(state=("active", "queued"), root_id=chat.id)]
-    total = tx.spending.total(chat.created_at, conversation_id=chat.id)
+    total = tx.spending.total(chat.created_at, root_id=chat.id)
     lines = [
         f"Agent: **{scope.agent_id}**, on `{speaker.setup.model(scope).name}`",
         f"You: `{speaker.actor.principal}`, {speaker.role}",

@@ -53,9 +53,16 @@ class Speaker:
         except BotyardError as refusal:
             self.tell(str(refusal))
 
+    @property
+    def controls_chat(self) -> bool:
+        return (
+            self.chat.direct
+            or self.chat.started_by in (None, self.actor.principal)
+            or self.role is Role.OWNER
+        )
+
     def check_controls_chat(self) -> None:
-        began = self.chat.started_by in (None, self.actor.principal)
-        if not (self.chat.direct or began or self.role is Role.OWNER):
+        if not self.controls_chat:
             raise BotyardError("Only whoever began this chat, or an owner, can do that here.")
 
 

@@ -298,6 +298,7 @@ def upgrade() -> None:
         sa.Column("room", sa.Text, nullable=False),
         sa.Column("thread", sa.Text, nullable=False),
         sa.Column("approved", sa.Boolean, nullable=False),
+        sa.Column("denied", sa.Boolean, nullable=False),
         sa.Column("told_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_pairings"),
         sa.UniqueConstraint("bot", "principal", name="uq_pairings_bot_principal"),
@@ -358,6 +359,7 @@ def upgrade() -> None:
         sa.Column("id", Whole, nullable=False),
         sa.Column("bot", sa.Text, nullable=False),
         sa.Column("conversation_id", sa.Text, nullable=False),
+        sa.Column("root_id", sa.Text, nullable=False),
         sa.Column("principal", sa.Text, nullable=False),
         sa.Column("model", sa.Text, nullable=False),
         sa.Column("input_tokens", Whole, nullable=False),
@@ -369,7 +371,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_spending_bot_created_at", "spending", ["bot", "created_at"])
-    op.create_index("ix_spending_conversation_id", "spending", ["conversation_id"])
+    op.create_index("ix_spending_root_id", "spending", ["root_id"])
 
     op.create_table(
         "events",
