@@ -74,3 +74,12 @@ async def test_another_connections_events_are_heard_once(store, tmp_path):
         await until(lambda: "theirs" in heard)
     await other.close()
     assert heard == ["mine", "theirs"]
+
+
+async def test_a_tuple_matches_any_of_its_values_and_an_empty_one_nothing(store):
+    for key in "abc":
+        await store.write(save(key))
+    await store.write(lambda tx: tx.checkpoints.delete(key=()))
+    assert await store.read(
+        lambda tx: [tx.checkpoints.count(key=keys) for keys in ((), ("a", "c"), "b")]
+    ) == [0, 2, 1]

@@ -39,6 +39,8 @@ def _conditions(table: sa.Table, shape: Shape) -> list[sa.ColumnElement[bool]]:
     def condition(column: sa.Column[Any], choices: int | None) -> sa.ColumnElement[bool]:
         if choices is None:
             return column.is_(None)
+        if choices == 0:
+            return sa.false()
         return column.in_(
             [sa.bindparam(f"{column.name}_is_{each}", type_=column.type) for each in range(choices)]
         )
