@@ -1,7 +1,6 @@
 """Measure `botyard run`, on the Telegram fake and an instant model, beside a bare relay."""
 
 import asyncio
-import sys
 from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
@@ -36,7 +35,7 @@ def read_options() -> Namespace:
 
 
 async def beside_the_relay(options: Namespace, folder: Path, model: InstantModel) -> list[Row]:
-    rows = [Row("Beside a bare relay:", "", "relay")]
+    rows: list[Row] = []
     async with (
         subjects.botyard(folder / "yard", model) as yard,
         subjects.relay(folder / "relay", model, like=model.requests[-1]) as relay,
@@ -53,10 +52,10 @@ async def beside_the_relay(options: Namespace, folder: Path, model: InstantModel
 
 
 async def with_much_data(options: Namespace, folder: Path, model: InstantModel) -> list[Row]:
+    rows: list[Row] = []
     sizes = Sizes(options.chats, options.messages, options.waits, options.schedules)
     async with subjects.botyard(folder / "small", model) as small:
         await seed(folder / "big", small, model, sizes)
-        rows = [scale.heading(folder / "big")]
         async with subjects.botyard(folder / "big", model) as big, big.profiled(options.profiler):
             if "scale" in options.rows:
                 measure = "A new chat each time, median ms"
@@ -71,17 +70,14 @@ async def with_much_data(options: Namespace, folder: Path, model: InstantModel) 
 
 
 async def main(options: Namespace, folder: Path) -> None:
-    rows: list[Row] = []
     async with InstantModel() as model:
         if set(options.rows) & set(BESIDE_THE_RELAY):
-            print("Measuring beside the relay...", file=sys.stderr)
-            rows += await beside_the_relay(options, folder, model)
+            show("Beside a bare relay", "Relay", await beside_the_relay(options, folder, model))
         if set(options.rows) & set(WITH_MUCH_DATA):
-            print("Seeding and measuring a big yard...", file=sys.stderr)
-            rows += await with_much_data(options, folder, model)
+            rows = await with_much_data(options, folder, model)
+            show(f"With {scale.contents(folder / 'big')}", "Small yard", rows)
         if "request" in options.rows:
-            rows += await first_requests(folder, model)
-    show(rows)
+            show("What a model is sent", "", await first_requests(folder, model))
 
 
 if __name__ == "__main__":

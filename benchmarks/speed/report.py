@@ -1,4 +1,4 @@
-"""The table that the benchmark prints."""
+"""The tables that the benchmark prints."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -29,8 +29,8 @@ def compared(
     return Row(measure, f"{ours:.1f}", f"{baseline:.1f}", ratio, target, reached)
 
 
-def show(rows: Iterable[Row]) -> None:
-    table = Table("Measure", "Botyard", "Baseline", "Ratio", "Target", "Reached", box=box.MARKDOWN)
+def show(title: str, baseline: str, rows: Iterable[Row]) -> None:
+    table = Table(title, "Botyard", baseline, "Ratio", "Target", "Reached", box=box.MARKDOWN)
     for row in rows:
         ratio = "" if row.ratio is None else f"{row.ratio:.2f} ×"
         reached = {True: "yes", False: "NO", None: ""}[row.reached]

@@ -18,9 +18,9 @@ PACE_S = 1
 """Telegram takes one post a second in a chat."""
 
 
-def heading(big: Path) -> Row:
+def contents(big: Path) -> str:
     chats, waits, schedules = count_rows(big, "conversations", "waits", "triggers")
-    return Row(f"With {chats:,} chats, {waits:,} waits and {schedules:,} schedules:", "", "small yard")
+    return f"{chats:,} chats, {waits:,} waits and {schedules:,} schedules"
 
 
 async def long_chat(big: Subject, small: Subject, model: InstantModel, sizes: Sizes, turns: int) -> list[Row]:
@@ -32,6 +32,7 @@ async def long_chat(big: Subject, small: Subject, model: InstantModel, sizes: Si
         sent[yard.root] = len(model.requests[-1].history)
         return seconds
 
+    first_s = await write(big)
     fakes_before = process_time()
     ours, theirs = await alternate(write, turns, big, small, pause_s=PACE_S / 2)
     fakes_s = (process_time() - fakes_before) / turns
@@ -41,6 +42,7 @@ async def long_chat(big: Subject, small: Subject, model: InstantModel, sizes: Si
         compared("  CPU ms a turn", ours.cpu_s * 1000, theirs.cpu_s * 1000),
         Row("  the fakes' CPU ms a turn", f"{fakes_s * 1000:.1f}"),
         Row("  messages sent to the model", f"{sent[big.root]:,}", f"{sent[small.root]:,}"),
+        Row("  the first turn after seeding, which cuts the history, ms", f"{first_s * 1000:.1f}"),
     ]
 
 

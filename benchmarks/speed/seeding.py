@@ -107,7 +107,7 @@ def _multiply(
 
     def copied(name: str, kind: str) -> str:
         value = f'source."{name}"'
-        if name == "created_at":  # Or the long chat would count as a flood.
+        if kind == "DATETIME":  # Or the long chat would count as a flood.
             return f"datetime({value}, '-1 hour')"
         if same_chat and name in ("conversation_id", "root_id"):
             return value
