@@ -63,7 +63,7 @@ class Folder:
         """The bot's folder that lasts across its runs, or else the conversation's own."""
         if not lasting:
             root = tx.conversations.get(context.conversation.root_id)
-            return cls(tx, root.bot, root.id, root.audience, may_share=False)
+            return cls(tx, context.bot, root.id, root.audience, may_share=False)
         may_share = context.role is Role.OWNER or context.principal == f"bot:{context.bot}"
         return cls(tx, context.bot, "", context.conversation.audience, may_share)
 
