@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,8 +14,7 @@ from botyard.definitions.files import BOTS_FOLDER, default_paths, other_paths
 from botyard.yard.files import Files, Loaded
 
 _WITHOUT_DEFAULT = re.compile(r"\$\{(\w+)\}")
-ANY_VALUE = "example.com"
-"""It passes for a host, a name or any text."""
+_LIKELY_TO_FIT = ("example.invalid", "https://example.invalid", "1", "1h")
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,16 @@ class Copy:
 
     def load_with_stand_ins(self, given: Mapping[str, str]) -> Loaded:
         """A missing secret is made up. Any other variable is empty, unless its key must have a value."""
-        used = {
-            (path.relative_to(self.folder).as_posix(), number): _WITHOUT_DEFAULT.findall(line)
-            for path in _bot_files(self.folder)
-            for number, line in enumerate(path.read_text("utf-8", "replace").split("\n"), 1)
-        }
-        names = {name for on_a_line in used.values() for name in on_a_line}
-        env = {name: f"stand-in-for-{name}" if is_secret_name(name) else "" for name in names}
-        loaded = self.files(env | dict(given)).load()
-        needed = [name for error in loaded.errors for name in used.get((error.file, error.line or 0), ())]
-        env |= {name: env[name] or ANY_VALUE for name in needed}
-        return self.files(env | dict(given)).load() if needed else loaded
+        texts = [path.read_text("utf-8", "replace") for path in _bot_files(self.folder)]
+        missing = sorted({name for text in texts for name in _WITHOUT_DEFAULT.findall(text)} - given.keys())
+        env = {name: f"stand-in-for-{name}" if is_secret_name(name) else "" for name in missing} | dict(given)
+        best = self.files(env).load()
+        for name, value in product(missing, _LIKELY_TO_FIT):
+            if best.errors and len((tried := self.files(env | {name: value}).load()).errors) < len(
+                best.errors
+            ):
+                best, env[name] = tried, value
+        return best
 
 
 @contextmanager

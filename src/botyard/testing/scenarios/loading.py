@@ -1,6 +1,7 @@
 """Finding scenario files, and turning them into scenarios or a list of every mistake."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -73,9 +74,11 @@ def _is_for(file: Path, bot_file: Path) -> bool:
 def _load(file: Path, source: Source) -> list[Scenario]:
     try:
         text = read_text(file)
+        if not re.search(r"(?m)^[^#\n]*:", text):  # The parser's advice would be for a bot file.
+            raise Unreadable(1, EXAMPLE)
         tree = parse(text, source)
     except Unreadable as error:
-        source.report(error.line, "", error.message if _has_content(file, error) else EXAMPLE)
+        source.report(error.line, "", error.message)
         return []
     model = file_model(_names(tree, source))
     _write_out(tree)
@@ -103,11 +106,6 @@ def _load(file: Path, source: Source) -> list[Scenario]:
         source.report(None, "", f"there is no bot file {name}.yaml beside it. {suggest(name, stems)}")
         return []
     return Checker(source, tree, spec, loaded, bots[-1]).scenarios(file, root)
-
-
-def _has_content(file: Path, error: Unreadable) -> bool:
-    """The parser's advice on an empty file is for bot files."""
-    return error.line != 1 or bool(file.read_bytes().strip())
 
 
 def _names(tree: Node, source: Source) -> list[str]:
