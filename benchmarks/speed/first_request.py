@@ -49,5 +49,6 @@ async def _measure(name: str, root: Path, model: InstantModel) -> list[Row]:
 
 
 def _only_appends(earlier: dict[str, Any], later: dict[str, Any]) -> bool:
-    """Without its new messages, the later request is the earlier one, down to the order of its keys."""
-    return json.dumps(later | {"input": later["input"][: len(earlier["input"])]}) == json.dumps(earlier)
+    """Providers cache the tools and then the input, which begins with the instructions."""
+    prefix = [later["tools"], later["input"][: len(earlier["input"])]]
+    return json.dumps(prefix) == json.dumps([earlier["tools"], earlier["input"]])
