@@ -38,12 +38,11 @@ def tools(
     directory: Directory = HERE,
 ) -> None:
     """Show which tools an agent is offered for an owner, and why not the rest."""
-    from botyard.policy.toolbox import toolbox_for
     from botyard.yard import Yard
 
     yard = Yard(directory)
     scope = yard.scope(bot, agent, surface)
-    toolbox = toolbox_for(scope, yard.setup().catalog)
+    toolbox = yard.setup().toolbox(scope)
     offered = [
         {
             "id": tool_id,

@@ -1,6 +1,7 @@
 """The process around a serving yard: its signals, and what it tells the operator."""
 
 import asyncio
+import gc
 import os
 import signal
 
@@ -25,7 +26,8 @@ async def serve(yard: Yard) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
 
-    with yard.store.subscribed(_log_event):
+    gc.set_threshold(20_000)
+    with yard.store.subscribed(_on_event):
         async with yard.serving():
             for warning in yard.warnings:
                 log.warning("%s", warning)
@@ -51,11 +53,20 @@ async def _warm_up(yard: Yard) -> None:
             notice := await yard.warm_up(yard.scope(bot.id), _LoggedProgress())
         ):
             log.warning("%s: %s", bot.id, notice)
+    _spare_the_collector()
 
 
-def _log_event(event: Event) -> None:
+def _spare_the_collector() -> None:
+    """The SDKs' classes last for good, and each full collection would stall every chat to walk them."""
+    gc.collect()
+    gc.freeze()
+
+
+def _on_event(event: Event) -> None:
     details = event.details
-    if event.kind == "pairing.requested":
+    if event.kind == "channel.ready":
+        _spare_the_collector()
+    elif event.kind == "pairing.requested":
         log.info(
             "%s: %s asks to be let in: botyard pending approve %s",
             event.bot,

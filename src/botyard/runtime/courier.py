@@ -1,7 +1,7 @@
 """Delivers the outbox: in order within a chat, and no chat held up by another."""
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -36,6 +36,10 @@ MOST_ADAPTER_FAULTS = 3
 DRAIN_S = 5
 
 log = get_logger(__name__)
+
+
+class _Outdated(Exception):
+    """The post has changed since it was read."""
 
 
 class Courier:
@@ -76,26 +80,29 @@ class Courier:
                 self._lanes.wake(waiting.address)
             return
 
-        failures = 0
-        while (channel := self._connected(address)) and (post := await self._next_post(address)):
+        failures = Counter[object]()
+        while not await self._deliver_pending(address, failures):
+            pass
+
+    async def _deliver_pending(self, address: Address, failures: Counter[object]) -> bool:
+        """Says whether that is all for now. A post that is added meanwhile wakes the lane again."""
+        for post in await self._store.read(lambda tx: tx.posts.find(state="pending", **vars(address))):
             if post.not_before:
                 await self._clock.sleep((post.not_before - self._clock.now()).total_seconds())
-                await self._update(post, not_before=None)
-                continue
+            if (channel := self._connected(address)) is None:
+                break
             # When a room moves, the lanes of its old and its new address can both have read the post.
             async with self._in_hand.setdefault(post.id, asyncio.Lock()):
-                if post != await self._next_post(address):
-                    continue
                 try:
                     await self._deliver(post, channel)
+                except _Outdated:
+                    return False
                 except Exception as error:
-                    failures += 1
-                    await self._handle(post, error, failures)
-                else:
-                    failures = 0
-
-    async def _next_post(self, address: Address) -> Post | None:
-        return await self._store.read(lambda tx: tx.posts.first(state="pending", **vars(address)))
+                    kind = post.id, isinstance(error, ChannelError)  # An outage uses up no tries.
+                    failures[kind] += 1
+                    await self._handle(post, error, failures[kind])
+                    return False
+        return True
 
     async def _deliver(self, post: Post, channel: Channel[Any]) -> None:
         direct = post.room.startswith(DIRECT)
@@ -104,7 +111,10 @@ class Courier:
             if direct
             else Place(post.room, post.thread)
         )
-        parts = await asyncio.to_thread(_parts, post, place, channel)
+        short = len(post.text) < channel.text_limit // 2  # Splitting a long text can take seconds.
+        parts = (
+            _parts(post, place, channel) if short else await asyncio.to_thread(_parts, post, place, channel)
+        )
         for part in parts[len(post.sent_ids) :]:
             message_id = await self._send_once(post, part, channel)
             sent_ids = (*post.sent_ids, message_id)
@@ -124,7 +134,7 @@ class Courier:
 
         await self._keep_pace(replace(post.address, thread=""), *channel.pace(part.place))
         # On disk before the request leaves: after a crash, nothing else would tell us that it had.
-        await self._update(post, in_doubt=True)
+        await self._store.write(lambda tx: _begin_sending(tx, post))
         try:
             return await channel.send(part)
         except (Unavailable, RoomMoved):
@@ -174,6 +184,12 @@ def _parts(post: Post, place: Place, channel: Channel[Any]) -> list[Outgoing]:
         )
         for number, part in enumerate(texts, 1)
     ]
+
+
+def _begin_sending(tx: Transaction, post: Post) -> None:
+    if tx.posts.get(post.id) != post:
+        raise _Outdated
+    tx.posts.update(post, in_doubt=True)
 
 
 def _give_up(tx: Transaction, setup: Setup, post: Post, why: str) -> None:

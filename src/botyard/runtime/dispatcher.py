@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, asynccontextmanager
 from typing import TypeAlias
 
 from botyard.agent.loop import run_turn
-from botyard.common.logs import get_logger
 from botyard.models.contract import Progress
 from botyard.runtime.claiming import announce_delay, claim, count_failure
 from botyard.runtime.facilities import Facilities
@@ -20,8 +19,6 @@ from botyard.store.records import Conversation, Event
 
 Show: TypeAlias = Callable[[Conversation], AbstractContextManager[Progress]]
 
-log = get_logger(__name__)
-
 
 class _Attempt:
     """One try at taking a conversation's next turn."""
@@ -29,9 +26,12 @@ class _Attempt:
     task: asyncio.Task[None]
     epoch: int | None = None
     """Known once a turn is claimed."""
+    look_again = False
+    """There may be work that no later event will announce."""
 
     def stop_if_older_than(self, epoch: int) -> None:
         if self.epoch is not None and self.epoch < epoch:
+            self.look_again = True
             self.task.cancel()
 
 
@@ -109,7 +109,7 @@ class Dispatcher:
                 raise
         finally:
             del self._attempts[conversation_id]
-        return attempt.epoch is not None
+        return attempt.look_again
 
     async def _claim_and_run(self, conversation_id: str, attempt: _Attempt) -> None:
         setup = self._setup()
@@ -120,6 +120,7 @@ class Dispatcher:
             turn = Turn(self._facilities, self._setup, setup, *claimed)
             turn.prepare(Step(tx, setup, turn.conversation, turn.input), setup)
             attempt.epoch = turn.conversation.epoch  # Set here, since a /stop may be in the same commit.
+            attempt.look_again = tx.inputs.count(conversation_id=conversation_id, state="queued") > 0
             return turn
 
         if turn := await self._store.write(begin):
@@ -127,4 +128,4 @@ class Dispatcher:
                 with self._show(turn.conversation) as progress:
                     await run_turn(turn, setup.model(turn.scope), progress)
             except* Superseded:
-                log.debug("A turn of %s was stopped", conversation_id)
+                attempt.look_again = True

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 
 from botyard.common.hosts import host_matches
 from botyard.common.words import PermissionClass, Verdict
-from botyard.policy.toolbox import Bound, Toolbox, toolbox_for
+from botyard.policy.toolbox import Bound, Toolbox
 from botyard.policy.verdicts import gravest, payment_verdict, strictest, verdicts
 from botyard.runtime.contexts import AtomicContext, CallContext, Forward
 from botyard.runtime.facilities import Facilities
@@ -62,7 +62,7 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
     scope = replace(caller.scope, agent_id=call.agent)
     if call.agent not in scope.bot.roster:
         raise ToolError(f"The agent '{call.agent}' no longer exists, so its call did not run.")
-    toolbox = toolbox_for(scope, caller.setup.catalog)
+    toolbox = caller.setup.toolbox(scope)
     try:
         tool = find_tool(call.name, (each.tool for each in toolbox.offered.values()))
     except UnknownTool as error:

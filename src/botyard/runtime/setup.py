@@ -1,5 +1,5 @@
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
 from typing import Self
 from zoneinfo import ZoneInfo
 
@@ -9,6 +9,7 @@ from botyard.common.words import Actor, Role
 from botyard.definitions.bots import BotSpec
 from botyard.models.contract import Model, ModelSource
 from botyard.policy.roles import owns, role_of
+from botyard.policy.toolbox import Toolbox, toolbox_for
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Input
 from botyard.tools import AnyTool, Catalog, Scope, all_tools
@@ -22,6 +23,7 @@ class Setup:
     """The default bot comes first."""
     catalog: Catalog
     models: ModelSource
+    _toolboxes: dict[Hashable, Toolbox] = field(default_factory=dict, init=False)
 
     @property
     def default(self) -> BotSpec:
@@ -35,6 +37,19 @@ class Setup:
 
     def model(self, scope: Scope) -> Model:
         return self.models.get(scope.agent.model)
+
+    def toolbox(self, scope: Scope) -> Toolbox:
+        key = (
+            scope.bot.id,
+            scope.agent_id,
+            scope.surface,
+            scope.role,
+            scope.kind,
+            *scope.run_permissions.items(),
+        )
+        if key not in self._toolboxes:
+            self._toolboxes[key] = toolbox_for(scope, self.catalog)
+        return self._toolboxes[key]
 
     def tool(self, tool_id: str) -> AnyTool | None:
         return next((tool for tool in all_tools(self.catalog) if tool.id == tool_id), None)

@@ -9,7 +9,7 @@ from botyard.common.logs import get_logger
 from botyard.common.secrets import redact
 from botyard.common.words import LOCAL, Origin
 from botyard.models.contract import ModelError, Request, Response, ToolSchema
-from botyard.policy.toolbox import Toolbox, toolbox_for
+from botyard.policy.toolbox import Toolbox
 from botyard.runtime import calls, transcript
 from botyard.runtime.budgets import over_daily_limit, used_up
 from botyard.runtime.endings import conclude, fail
@@ -102,7 +102,7 @@ class Turn:
 
     def _request(self, step: Step) -> Request:
         capable = self.setup.model(self.scope).calls_tools
-        toolbox = toolbox_for(self.scope, self.setup.catalog) if capable else Toolbox()
+        toolbox = self.setup.toolbox(self.scope) if capable else Toolbox()
         tools = [each.tool for each in toolbox.offered.values()]
         return Request(
             instructions=instructions(self.scope, toolbox, self.setup.contact_cards(self.scope.bot))

@@ -9,6 +9,7 @@ from pathlib import Path
 from botyard.channel import ChannelPlugin, ChannelSettings
 from botyard.common.errors import BotyardError
 from botyard.definitions import Definitions, Problem, fingerprint, load_definitions, watched_files
+from botyard.definitions.files import BOTS_FOLDER, DEFAULT_NAMES
 from botyard.definitions.problems import in_order
 from botyard.tools import Catalog, Toolset, UnknownTool, all_tools, find_tool, load_python_toolset
 from botyard.toolsets import BUILT_IN
@@ -41,27 +42,27 @@ class Files:
         self._root = root
         self._code = code or root
         self._environ = environ
-        self._seen: tuple[Hashable, Hashable] | None = None
-        self._python_files: dict[Path, Hashable] = {}
+        self._seen: dict[Path, Hashable] = {}
         self._toolsets: dict[Hashable, Toolset] = {}
 
     def changed(self) -> bool:
-        python_files = tuple(fingerprint([file]) for file in self._python_files)
-        return self._seen != (fingerprint(watched_files(self._root)), python_files)
+        return any(fingerprint([path]) != seen for path, seen in self._seen.items())
 
     def load(self) -> Loaded:
         """Never raises for a mistake in a file."""
-        bot_files = fingerprint(
-            watched_files(self._root)
-        )  # Taken first, so that an edit meanwhile is noticed.
+        # Taken first, so that an edit meanwhile is noticed. The folder shows when a bot is added.
+        watched = [
+            *watched_files(self._root),
+            self._root / BOTS_FOLDER,
+            *(self._root / name for name in DEFAULT_NAMES),
+        ]
+        self._seen = {path: fingerprint([path]) for path in watched}
         definitions = load_definitions(self._root, channel_settings(), self._environ)
-        self._python_files = {}
         catalog = dict(BUILT_IN)
         problems = [*definitions.problems, *self._add_python_toolsets(definitions, catalog)]
         _mark_payments(definitions, catalog)
         problems += _add_gathered_toolsets(definitions, catalog)
         problems += check_names(definitions, catalog)
-        self._seen = bot_files, tuple(self._python_files.values())
         return Loaded(definitions, catalog, in_order(problems))
 
     def _add_python_toolsets(
@@ -78,7 +79,7 @@ class Files:
     def _python_toolset(self, name: str) -> Toolset:
         """A file is run again only if it has changed, so its state outlives an edit to a bot."""
         file = (self._code / name).resolve()
-        version = self._python_files[file] = fingerprint([file])
+        version = self._seen[file] = fingerprint([file])
         if not file.is_file():
             raise BotyardError(f"there is no file {name}. The path starts at the folder of bot.yaml.")
         if version not in self._toolsets:

@@ -6,7 +6,6 @@ from typing import Any
 
 from botyard.common.errors import BotyardError
 from botyard.common.words import Role
-from botyard.policy.toolbox import toolbox_for
 from botyard.runtime.commands.registry import Speaker, command
 from botyard.runtime.step import Step
 from botyard.tools import AnyTool, UnknownTool, find_tool
@@ -39,7 +38,7 @@ def tool(speaker: Speaker, text: str) -> None:
 
 
 def _offered(speaker: Speaker) -> list[AnyTool]:
-    return [each.tool for each in toolbox_for(speaker.scope, speaker.setup.catalog).offered.values()]
+    return [each.tool for each in speaker.setup.toolbox(speaker.scope).offered.values()]
 
 
 def _as_json(arguments: str, chosen: AnyTool) -> str:
