@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: chat run test lint bench pins
+.PHONY: chat run test lint bench crash pins
 
 chat: .venv/.installed
 	@$(BIN)/botyard chat
@@ -23,6 +23,10 @@ lint: .venv/.installed-dev
 # Takes about three minutes, on Linux. For a part of it: make bench ARGS="--rows latency"
 bench: .venv/.installed
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+# Takes about five minutes. For a shorter run: make crash ARGS="--kills 20"
+crash: .venv/.installed
+	$(BIN)/python -m benchmarks.crash $(ARGS)
 
 # Rewrites constraints.txt with the newest versions that pyproject.toml allows.
 pins:

@@ -1,14 +1,16 @@
-"""A death just before and just after every commit of each kind of turn."""
+"""A death just before, a death just after and a disk error at every commit of each kind of turn."""
 
 import re
+from itertools import product
 
 import pytest
 
+from botyard.channel import Unavailable
 from botyard.runtime.courier import REPEAT_MARK
 from botyard.runtime.step import OUTCOME_UNKNOWN
 from crashes import promises
-from crashes.errands import DAY_S, DELAY_S, LOBBY
-from crashes.world import World
+from crashes.errands import DELAY_S, LOBBY
+from crashes.world import FAILURES, World
 from harness import OWNER
 
 
@@ -31,7 +33,8 @@ async def reminder(world, room):
 
 
 async def daily_firing(world, room):
-    await world.wait(DAY_S)
+    (daily,) = (await world.tables()).triggers
+    await world.wait((daily.next_at - world.clock.now()).total_seconds())
 
 
 async def awaited_bot_message(world, room):
@@ -42,6 +45,11 @@ async def bot_message(world, room):
     await world.errand("tell answer", room=room)
 
 
+async def reply_in_an_outage(world, room):
+    world.send_errors[:] = [Unavailable("It is down."), Unavailable("It is still down.")]
+    await world.errand("answer", room=room)
+
+
 POSTS = {
     tool: ["re m"],
     approval: ["Approval needed", "Approved ", "re m"],
@@ -50,12 +58,13 @@ POSTS = {
     daily_firing: ["noted Digest"],
     awaited_bot_message: ["re m"],
     bot_message: ["re m", "noted re mx"],
+    reply_in_an_outage: ["re m"],
 }
 """What each story shows, up to the first punctuation and without the tags' numbers."""
 
 
 async def tell(story, world, room):
-    """Each telling has a new chat in the same yard, which so has to live with what earlier deaths left."""
+    """Each telling has a new chat in the same yard, which so has to live with what earlier failures left."""
     room = LOBBY if story is daily_firing else room
     posts, effects = len(promises.shown(world, room)), len(world.effects)
     await story(world, room)
@@ -72,22 +81,20 @@ async def tell(story, world, room):
 
 
 @pytest.mark.parametrize("story", POSTS, ids=lambda story: story.__name__)
-async def test_a_death_at_any_commit_loses_nothing_and_repeats_nothing(tmp_path, story):
+async def test_a_failure_at_any_commit_loses_nothing_and_repeats_nothing(tmp_path, story):
     async with World(tmp_path) as world:
         await world.settle()
         before = world.commits
         await tell(story, world, "clean")
-        points = [
-            (commit + 1, when) for commit in range(world.commits - before) for when in ("before", "after")
-        ]
+        commits = range(1, world.commits - before + 1)
 
-        for deaths, (commit, when) in enumerate(points, 1):
-            print(f"Dying {when} commit {commit}")
-            world.die_at(commit, when)
-            await tell(story, world, f"{when}-{commit}")
-            assert world.deaths == deaths
+        for number, (commit, failure) in enumerate(product(commits, FAILURES), 1):
+            print(f"Commit {commit} of {len(commits)}: {failure}")
+            world.fail_at(commit, failure)
+            await tell(story, world, f"room{number}")
+            assert world.failures == number
 
-        # The deaths did fall where it hurts.
+        # The failures did fall where it hurts.
         assert any(post.text.startswith(REPEAT_MARK) for post in world.sent)
         if story in (tool, approval):
             assert [call.result for call in (await world.tables()).calls].count(OUTCOME_UNKNOWN) >= 2

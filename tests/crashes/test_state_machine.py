@@ -1,4 +1,4 @@
-"""People, models, the clock and deaths in any order. For a long hunt, set BOTYARD_EXAMPLES=500."""
+"""People, models, the clock and deaths in any order. For a long hunt, set BOTYARD_EXAMPLES=200 and pass --timeout=0."""
 
 import asyncio
 import os
@@ -9,10 +9,11 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
+from botyard.channel import Unavailable
 from botyard.runtime.scheduler import KEEP_RECEIPTS_AND_EVENTS
 from crashes import promises
 from crashes.errands import DAY_S, DELAY_S, FINAL, PASSING_ON
-from crashes.world import World
+from crashes.world import FAILURES, World
 from harness import MEMBER, OTHER, OWNER, STRANGER
 
 people = st.sampled_from([MEMBER, OWNER, OTHER, STRANGER])
@@ -48,9 +49,9 @@ class BusyYard(RuleBasedStateMachine):
         for steps, by, room in messages:
             self.run(self.world.errand(steps, by=by, room=room))
 
-    @rule(steps=errands, room=rooms, commit=st.integers(1, 16), when=st.sampled_from(["before", "after"]))
-    def a_member_writes_and_the_yard_soon_dies(self, steps, room, commit, when):
-        self.world.die_at(commit, when)
+    @rule(steps=errands, room=rooms, commit=st.integers(1, 16), failure=st.sampled_from(FAILURES))
+    def a_member_writes_and_a_commit_soon_fails(self, steps, room, commit, failure):
+        self.world.fail_at(commit, failure)
         self.run(self.world.errand(steps, room=room))
 
     @rule(number=picks)
@@ -88,6 +89,10 @@ class BusyYard(RuleBasedStateMachine):
             assert not waits & {
                 each.id for each in tables.waits if (each.root_id, each.state) == (chat.id, "open")
             }
+
+    @rule(tries=st.integers(1, 3))
+    def the_platform_goes_down(self, tries):
+        self.world.send_errors[:] = [Unavailable("It is down.") for _ in range(tries)]
 
     @rule()
     def slow_work_finishes(self):
@@ -145,7 +150,7 @@ class BusyYard(RuleBasedStateMachine):
 
 TestBusyYard = BusyYard.TestCase
 TestBusyYard.settings = settings(
-    max_examples=int(os.environ.get("BOTYARD_EXAMPLES", 10)),
+    max_examples=int(os.environ.get("BOTYARD_EXAMPLES", 18)),
     stateful_step_count=25,
     suppress_health_check=list(HealthCheck),
 )

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sqlite3
 from collections import namedtuple
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -11,10 +12,12 @@ from types import SimpleNamespace
 import sqlalchemy as sa
 
 from botyard import Yard
+from botyard.runtime.scheduler import RETRY_AFTER
 from crashes import errands
 from harness import MEMBER, OTHER, Harness
 
 PATIENCE_S = 30
+FAILURES = ("death before", "death after", "disk error")
 TABLES = ("calls", "conversations", "entries", "firings", "inputs", "posts", "triggers", "waits")
 
 Effect = namedtuple("Effect", "tool tag principal")
@@ -36,6 +39,10 @@ class Died(BaseException):
     """Nothing catches it, so whoever awaits the commit never hears of it again."""
 
 
+class DiskError(sqlite3.OperationalError):
+    """The commit is lost, and the process lives to hear of it."""
+
+
 class World(Harness):
     """Its driver must be the loop's only task besides the yard's, since a death cancels all the others."""
 
@@ -49,8 +56,8 @@ class World(Harness):
         self.effects = []
         self.logged_exceptions = []
         self.results_so_far = {}
-        self.commits = self.deaths = 0
-        self._fuse = None
+        self.commits = self.failures = 0
+        self._planned = {}
         self._dead = False
         self._stalled = []
         self._released = asyncio.Event()
@@ -69,9 +76,9 @@ class World(Harness):
         with self._watching:
             await super().__aexit__(*details)
 
-    def die_at(self, commit, when):
-        """Counting from now. `before` loses that commit, and `after` loses only the news of it."""
-        self._fuse = (self.commits + commit, when)
+    def fail_at(self, commit, failure):
+        """Counting from now, and only the commits that change something."""
+        self._planned[self.commits + commit] = failure
 
     async def start(self):
         self._dead = self._serving = False
@@ -109,7 +116,10 @@ class World(Harness):
 
     async def wait(self, seconds):
         self.clock.advance(seconds)
+        failures = self.failures
         await self._insist(lambda: self.yard.tick())
+        if self.failures > failures:  # A firing that could not be stored is put off.
+            await self.wait(RETRY_AFTER.total_seconds())
 
     async def release(self):
         """Let every slow tool and model answer."""
@@ -162,34 +172,41 @@ class World(Harness):
                 return
             connection.info["changes"] = driver.total_changes
             self.commits += 1
-            if self._fuse not in ((self.commits, "before"), (self.commits, "after")):
+            if not (failure := self._planned.pop(self.commits, None)):
                 return
-            if self._fuse[1] == "after":
+            self.failures += 1
+            if failure == "death after":
                 driver.commit()
-            self.deaths += 1
-            self._dead = True
+            self._dead = failure != "disk error"
         driver.rollback()
-        raise Died
+        raise Died if self._dead else DiskError
 
     def _logged(self, record):
-        if record.exc_info and not self._dead:
-            self.logged_exceptions.append(logging.Formatter().format(record))
+        text = logging.Formatter().format(record)
+        if record.exc_info and not self._dead and DiskError.__name__ not in text:
+            self.logged_exceptions.append(text)
 
     async def _insist(self, action):
-        while not await self._survives_until((attempt := asyncio.create_task(action())).done):
-            await self.restart()
-        attempt.result()
-        await self.settle()
+        while True:
+            attempt = asyncio.create_task(action())
+            if not await self._survives_until(attempt.done):
+                await self.restart()
+            elif not isinstance(attempt.exception(), DiskError):
+                attempt.result()
+                return await self.settle()
 
     async def _survives_until(self, condition):
         async with asyncio.timeout(PATIENCE_S):
             while not self._dead:
                 assert self.logged_exceptions == []
-                if self._process.done():
-                    self._process.result()
+                if self._process.done() and isinstance(self._process.exception(), DiskError):
+                    return False  # It could not start.
+                assert not self._process.done(), self._process.exception()
                 met = condition()
                 if await met if asyncio.iscoroutine(met) else met:
                     break
+                if self.clock.sleepers:  # Something is backing off.
+                    self.clock.advance((min(self.clock.sleepers.values()) - self.clock.now()).total_seconds())
                 await asyncio.sleep(0.003)
         return not self._dead
 

@@ -1,0 +1,3 @@
+import pytest
+
+pytest.register_assert_rewrite("crashes.promises", "crashes.world")
