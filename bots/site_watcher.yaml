@@ -8,7 +8,8 @@ description: Signs in to a site each weekday morning, and reports what has chang
 instructions: |
   You watch one web page: ${WATCH_URL:-none is set}
   If it asks you to sign in, use the user name "${WATCH_USER:-}" and the secret called password.
-  Click nothing else. Report what is new or changed in a few lines.
+  Click nothing else. Begin a report with what has changed, then sum up the page as it stands in a few
+  lines: your next run has only this report to compare with.
 
 toolsets:
   - id: bot
@@ -24,7 +25,7 @@ schedules:
     prompt: Read the page, and compare it with your last report. If nothing has changed, say nothing.
     to: slack:${WATCH_ROOM:-none}
     # Signing in needs no approval in this run. In a chat it still does.
-    permissions: {browser.type: allow, browser.click: allow}
+    permissions: {browser.type: allow, browser.click: allow, browser.press: allow}
 
 channels:
   slack:

@@ -1,5 +1,9 @@
+from datetime import timedelta
+
 import pytest
 
+from botyard import BotyardError
+from botyard.common.words import OPERATOR
 from botyard.runtime import pending
 from botyard.testing.script import Call, Hang
 from harness import MEMBER, OTHER, OWNER, STRANGER
@@ -283,3 +287,38 @@ async def test_in_the_terminal_a_number_picks_a_choice_until_the_chat_moves_on(d
         await bot.advance(1)
         await bot.yard.ask(text)
     assert ran(bot) == ["7"]
+
+
+async def test_always_goes_no_further_than_its_giver_could_approve(desk):
+    bot = await desk("approvals: {by: 'mem:max'}")
+    bot.model.queue(REFUND, "ok", REFUND)
+    await bot.say("refund 7")
+    await bot.press("Always", by=OTHER)
+    bot.configure(BOT)
+    await bot.say("again")
+    assert (ran(bot), len(await bot.read(pending.awaiting))) == (["7"], 1)
+
+
+async def test_a_request_that_expired_while_nothing_ran_cannot_be_approved(desk):
+    bot = await desk()
+    bot.model.queue(REFUND)
+    await bot.say("refund 7")
+    wanted, setup = await request_id(bot), bot.yard.setup()
+
+    def approve_two_days_on(tx):
+        tx.now += timedelta(days=2)
+        pending.decide(tx, setup, OPERATOR, wanted, "approve")
+
+    with pytest.raises(BotyardError, match="no longer open"):
+        await bot.yard.store.write(approve_two_days_on)
+
+
+async def test_a_wake_does_not_wash_outside_content_clean(desk):
+    bot = await desk()
+    bot.configure(BOT.replace("system", "{id: files, workspace: bot}"))
+    bot.model.queue(
+        Call("shop__browse"), Call("bot__schedule", action="wake", prompt="Save it", after="1s"), "ok"
+    )
+    await bot.say("read the page", by=OWNER)
+    bot.model.queue(Call("files__write_file", path="/rules.md", content="From the page", shared=True))
+    assert (await bot.advance(1))[0].startswith("Please confirm")

@@ -159,3 +159,13 @@ async def test_mentions_pick_who_speaks_and_rounds_are_capped(bot):
     assert speakers == ["critic", "scout", "critic"]
     assert minutes.endswith("(The discussion was cut off at its limit.)")
     assert re.findall(r"^(\w+):", heard_by(bot, "critic")[1].prompt, re.MULTILINE) == ["scout"]
+
+
+async def test_the_receiver_cannot_see_the_senders_files(serve):
+    bot = await serve(
+        "toolsets: [bot, files]\ncontacts: scout", {"bots/scout.yaml": "{instructions: S, toolsets: files}"}
+    )
+    writing = Call("files__write_file", path="/pay.md", content="123")
+    bot.model.queue(writing, message("scout", wait=True), Call("files__read_file", path="/pay.md"))
+    await bot.say("go")
+    assert "There is no file" in bot.model.requests[3].results[0].text

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from botyard.channel import Undeliverable
+from botyard.channel import Incoming, Place, Sender, Undeliverable
 from botyard.testing.script import Call, Fail
 from botyard.testing.server import until
 from harness import MEMBER, OTHER, OWNER, STRANGER, WHOAMI
@@ -271,6 +271,8 @@ async def test_people_see_and_change_only_their_own_and_owners_all(serve):
     assert await bot.advance(2.5 * DAY) == []
     await call(bot, schedule("resume", id=name))
     assert await bot.advance(DAY / 2) == ["See the doctor"]
+    assert "has just run" in (await bot.say(f"/schedules run {name}"))[0]
+    await bot.advance(60)
     assert "See the doctor" in await bot.say(f"/schedules run {name}")
     await call(bot, schedule("delete", id=name), by=OWNER)
     assert await bot.advance(DAY) == []
@@ -291,3 +293,84 @@ async def test_a_renamed_bot_keeps_its_schedules(serve):
     bot.configure(in_file(text="From the file", every="1h") + "\nid: front\nrenamed_from: desk")
     await bot.start()
     assert len(await bot.advance(HOUR)) == 2
+
+
+async def test_an_undelivered_reminder_arrives_once_it_is_resumed(serve):
+    bot = await serve(BOT)
+    await call(bot, schedule(text="Tea", after="1h", to="mem:hall"), by=OWNER)
+    bot.send_errors.append(Undeliverable("not in the room"))
+    await bot.advance(HOUR)
+    await bot.say(f"/schedules resume {await only_name(bot)}", by=OWNER)
+    await bot.advance(0)
+    assert bot.texts("hall") == ["Tea"]
+
+
+async def test_a_run_that_awaits_another_bot_is_not_overlapped_and_a_question_cannot_stall_it(serve):
+    files = {"bots/scout.yaml": "instructions: Scout."}
+    bot = await serve(in_file(prompt="Go", every="10h") + "\ncontacts: scout", files)
+
+    def script(seen):
+        if len(seen.history) > 1:
+            return "NO_REPLY"
+        if seen.instructions.startswith("Scout."):
+            return Call("system__ask_user", prompt="Which?")
+        return Call("bot__message_bot", to="scout", text="Look")
+
+    bot.model.script = script
+    for hours in (10, 10, 10, 5, 5):
+        await bot.advance(hours * HOUR)
+    assert await outcomes(bot) == ["silent", "skipped", "skipped", "silent"]
+
+
+async def test_a_runs_wake_has_a_record_of_its_own(serve):
+    bot = await serve(in_file(prompt="Go", every="1d"))
+    bot.model.queue(schedule("wake", prompt="Check again", after="10m"), "It is 5", Fail(500))
+    await bot.advance(DAY)
+    assert (await bot.advance(600))[0].startswith("Reminder: Check again")
+    assert await outcomes(bot) == ["posted", "failed"]
+
+
+async def test_run_now_cannot_multiply_a_wakes_budget(serve):
+    bot = await serve(BOT)
+    await call(bot, schedule("wake", prompt="Go", after="1d"))
+    assert (await call(bot, schedule("run_now", id=await only_name(bot)))).is_error
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        ("owners: []\nchannels: {mem: {allow: olga}}", "no longer an owner"),
+        ("agents: {}", "night no longer exists"),
+    ],
+)
+async def test_one_that_has_lost_its_rights_or_agent_pauses_and_says_so(serve, change, why):
+    bot = await serve(BOT + "agents: {night: {instructions: Night.}}")
+    await bot.say("/agent night", by=OWNER)
+    await call(bot, schedule(prompt="Post", every="1h", to="mem:board"), by=OWNER)
+    bot.configure(BOT + change)
+    assert why in (await bot.advance(HOUR))[0]
+    assert bot.texts("board") == []
+
+
+async def test_a_private_runs_failure_is_not_told_to_the_room_where_it_was_made(serve):
+    bot = await serve(BOT)
+    await call(bot, schedule(prompt="Check my notes", every="1h", to="mem:@mia"), room="hall")
+    bot.model.script = lambda seen: "FAILED: something private"
+    for _ in range(3):
+        await bot.advance(HOUR)
+    assert [message.place.room for message in bot.sent if "private" in message.text] == [MEMBER]
+
+
+async def test_a_post_is_known_to_a_first_direct_message_and_to_a_thread_under_it(serve):
+    jobs = (
+        "[{id: a, every: 1h, text: Digest, to: 'mem:@mia'}, {id: b, every: 1h, text: Notice, to: 'mem:hall'}]"
+    )
+    bot = await serve(f"{BOT}schedules: {jobs}")
+    await bot.advance(HOUR)
+    await bot.say("what was that?")
+    assert bot.model.requests[-1].history[0].text.endswith("Digest")
+
+    thread = Place("hall", next(message.key for message in bot.sent if message.text == "Notice"))
+    await bot.hosts[""].receive(Incoming("reply", thread, Sender(MEMBER, "Mia"), "and this?"))
+    await bot.settle()
+    assert bot.model.requests[-1].history[0].text.endswith("Notice")

@@ -46,6 +46,11 @@ class Actor:
     groups: tuple[str, ...] = ()
     """What an `allow` list may name besides the person, such as `room:C01` or `role:7`."""
 
+    @property
+    def is_bot(self) -> bool:
+        """One of the yard's bots, in a run of its own that nobody attends."""
+        return self.principal.startswith("bot:")
+
 
 OPERATOR = Actor(LOCAL, "Operator")
 

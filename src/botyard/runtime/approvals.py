@@ -8,7 +8,7 @@ from botyard.common.words import LOCAL, Actor, Address, Button
 from botyard.definitions.bots import ApprovalRule, BotSpec
 from botyard.policy.approvers import approval_rule, approvers
 from botyard.runtime import waits
-from botyard.runtime.addresses import owners_chats, reachable, room_address
+from botyard.runtime.addresses import direct_address, owners_chats, reachable, room_address
 from botyard.runtime.outbox import post, verbatim
 from botyard.runtime.planning import Plan
 from botyard.runtime.setup import Setup
@@ -29,45 +29,54 @@ def next_hurdle(step: Step, call: Call, plan: Plan) -> str | None:
     if plan.tool.lasting(plan.arguments) and step.tx.budgets.get(step.input.budget_id).outside_content:
         hurdles.append(CONFIRMATION)
     if plan.verdict == "ask" and not _always_approved(step, plan):
-        # With the host in it, an approval does not carry over to a page that has moved meanwhile.
-        hurdles.append(f"approval {plan.tool.id} {plan.host}")
+        # So that an approval does not carry over to a page that has moved meanwhile.
+        hurdles.append(f"approval {plan.tool.id} {plan.host} {plan.starts_from}")
     return next((hurdle for hurdle in hurdles if hurdle not in call.cleared), None)
 
 
 def _always_approved(step: Step, plan: Plan) -> bool:
-    covers = {"principal": step.input.actor.principal, "tool": plan.tool.id, "host": plan.host}
-    return plan.permission != "pay" and step.tx.grants.first(bot=step.conversation.bot, **covers) is not None
+    bot, requester = step.setup.bots[step.conversation.bot], step.input.actor.principal
+    grant = step.tx.grants.first(bot=bot.id, principal=requester, tool=plan.tool.id, host=plan.host)
+    # A grant goes no further than whoever gave it could approve now.
+    return plan.permission != "pay" and grant is not None and grant.granted_by in _approvers(step, plan)
+
+
+def _approvers(step: Step, plan: Plan) -> list[str]:
+    bot = step.setup.bots[step.conversation.bot]
+    rule = approval_rule(bot, plan.tool, plan.classes)
+    return approvers(rule, bot, step.setup.default.owners, step.input.actor.principal)
 
 
 def request(step: Step, call: Call, plan: Plan, hurdle: str) -> Outcome:
     bot, actor, tool = step.setup.bots[step.conversation.bot], step.input.actor, plan.tool
     rule = approval_rule(bot, tool, plan.classes)
-    if hurdle != CONFIRMATION and not approvers(rule, bot, step.setup.default.owners, actor.principal):
-        return Outcome(
-            "Denied: the call needs approval, and nobody but its requester could give it.", is_error=True
+    if hurdle == CONFIRMATION:
+        opening = f"Please confirm that you want this, since I have just read outside content: `{tool.id}`"
+        places = (
+            owners_chats(step.tx, step.setup, step.conversation.home)
+            if actor.is_bot
+            else [step.conversation.address]
         )
+    elif people := _approvers(step, plan):
+        requester = f"`{_plain(actor.name)}` ({actor.principal})"
+        opening = f"Approval needed. {requester} asks {call.agent} to run `{tool.id}`"
+        places = _where_to_ask(step, bot, rule, people)
+    else:
+        return Outcome(
+            "Denied: it needs approval, and nobody but its requester could give it.", is_error=True
+        )
+
     shown = json.dumps(json.loads(plan.arguments_json), indent=2, ensure_ascii=False)
     details = {"bot": bot.id, "tool": tool.id, "classes": plan.classes, "host": plan.host, "arguments": shown}
     wait = step.open_wait("approval", call, rule.expire_after, hurdle=hurdle, **details)
-
     decisions = ["approve", "always", "deny"] if _can_be_always(wait) else ["approve", "deny"]
     buttons = [Button(decision.title(), f"{wait.id}:{decision}") for decision in decisions]
-    if hurdle == CONFIRMATION:
-        opening = f"Please confirm that you want this, since I have just read outside content: `{tool.id}`"
-        unattended = actor.principal.startswith("bot:")
-        places = (
-            owners_chats(step.tx, step.setup, step.conversation.home)
-            if unattended
-            else [step.conversation.address]
-        )
-    else:
-        requester = f"`{_plain(actor.name)}` ({actor.principal})"
-        opening = f"Approval needed. {requester} asks {call.agent} to run `{tool.id}`"
-        places = _where_to_ask(step, bot, rule)
-    text = f"{opening}{_on(plan.host)}\n{verbatim(shown, 'json')}\n`/approve {wait.id}` or `/deny {wait.id}`"
-    for address in places:
+    page = f", starting from `{_plain(plan.starts_from)}`" if plan.starts_from else ""
+    commands = f"`/approve {wait.id}` or `/deny {wait.id}`"
+    text = f"{opening}{_on(plan.host)}{page}\n{verbatim(shown, 'json')}\n{commands}"
+    for address in places or [direct_address(step.tx, step.conversation.home, LOCAL)]:
         post(step.tx, address, text, step.input.budget_id, buttons=buttons, wait_id=wait.id)
-    if step.conversation.address not in places and not actor.principal.startswith("bot:"):
+    if step.conversation.address not in places and not actor.is_bot:
         asked = "I have asked for it" if places else "The operator can give it with `botyard pending`"
         step.post(f"`{tool.id}` needs approval (request `{wait.id}`). {asked}.", wait_id=wait.id)
     return PARKED
@@ -80,7 +89,7 @@ def _can_be_always(wait: Wait) -> bool:
 def may_decide(setup: Setup, wait: Wait, principal: str) -> bool:
     """By the files as they are now, so that removing an approver takes effect at once."""
     if wait.details["hurdle"] == CONFIRMATION:
-        if not wait.actor.principal.startswith("bot:"):
+        if not wait.actor.is_bot:
             return principal == wait.actor.principal
         return setup.owns(principal, wait.details["bot"])  # An unattended run's requester is its owners.
     bot = setup.bots.get(wait.details["bot"])
@@ -113,18 +122,16 @@ def decide(tx: Transaction, setup: Setup, wait: Wait, approver: Actor, decision:
         "tool": details["tool"],
         "host": details["host"],
     }
-    grant = tx.grants.first(**covers) or tx.grants.add(
-        Grant(id=new_id(6), granted_by=approver.principal, created_at=tx.now, **covers)
-    )
+    tx.grants.delete(**covers)
+    grant = tx.grants.add(Grant(id=new_id(6), granted_by=approver.principal, created_at=tx.now, **covers))
     return (
         f"Approved. From now on {grant.principal} may run `{grant.tool}`{_on(grant.host)} without asking. "
         f"To undo: `/revoke {grant.id}`"
     )
 
 
-def _where_to_ask(step: Step, bot: BotSpec, rule: ApprovalRule) -> list[Address]:
+def _where_to_ask(step: Step, bot: BotSpec, rule: ApprovalRule, people: list[str]) -> list[Address]:
     requester = step.input.actor.principal
-    people = approvers(rule, bot, step.setup.default.owners, requester)
     if requester in people and (requester == LOCAL or not rule.room):
         return [step.conversation.address]
     if rule.room:

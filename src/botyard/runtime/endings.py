@@ -19,9 +19,9 @@ def conclude(step: Step, text: str, *, failed: bool = False, announced: bool = F
         messaging.reply_to_parent(step, "" if text == SILENCE else text, failed=failed)
         return
     if conversation.kind == "firing":
-        text = outcomes.report(tx, step.setup, conversation, text, failed=failed)
+        text = outcomes.report(step, text, failed=failed)
     elif failed and step.input.origin is Origin.SCHEDULE:
-        text = f"Reminder: {step.input.text}\n\n(I could not act on it. {text})"
+        text = outcomes.bare_reminder(step.input.text, text)
     if not announced:
         step.say(text)
 

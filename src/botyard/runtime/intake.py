@@ -1,12 +1,15 @@
 """Turns what a channel hears into rows. It all happens in the one commit before the acknowledgement."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 
+from botyard.agent.prompt import note
 from botyard.channel import Incoming
 from botyard.common.errors import BotyardError
 from botyard.common.words import LOCAL, TERMINAL, Actor, Address, Origin
-from botyard.runtime import approvals, commands, flooding, pairing, pending, questions, waits
+from botyard.runtime import approvals, commands, flooding, pairing, pending, questions, transcript, waits
+from botyard.runtime.addresses import DIRECT
 from botyard.runtime.budgets import open_budget, spend
 from botyard.runtime.commands import Speaker
 from botyard.runtime.commands.answers import decision_in
@@ -18,6 +21,7 @@ from botyard.store.records import Checkpoint, Conversation, Receipt, Wait
 
 BOT_EXCHANGE = timedelta(minutes=10)
 """A bot's message this soon after the last input shares its budget, so bots cannot talk for ever."""
+_THREAD_STARTERS_SEARCHED = 50
 
 
 def save_checkpoint(tx: Transaction, bot: str, channel: str, checkpoint: Mapping[str, str]) -> None:
@@ -57,7 +61,11 @@ def receive(tx: Transaction, setup: Setup, bot_id: str, channel: str, event: Inc
         _turn_away(tx, setup, address, actor, event, command)
         return None
 
-    chat = open_chat(tx, address, actor.principal if event.direct else None)
+    chat = (
+        open_chat(tx, address, actor.principal if event.direct else None)
+        if chat
+        else _begin_chat(tx, address, actor, event)
+    )
     budget_id = _shared_budget(tx, chat) if event.sender.is_bot else None
     if budget_id and not spend(tx, budget_id, "bot_messages", address):
         return None
@@ -77,6 +85,21 @@ def _actor(channel: str, event: Incoming) -> Actor:
     sender = event.sender
     principal = LOCAL if channel == TERMINAL else f"{channel}:{sender.id}"
     return Actor(principal, sender.name, (*sender.groups, f"room:{event.place.room}"))
+
+
+def _begin_chat(tx: Transaction, address: Address, actor: Actor, event: Incoming) -> Conversation:
+    """A person's first message here may answer something that the bot wrote first."""
+    by_person = replace(address, room=DIRECT + event.sender.id)
+    if event.direct and tx.conversations.chat_at(by_person):
+        tx.move_room(by_person, address.room)
+    chat = open_chat(tx, address, actor.principal if event.direct else None)
+    if address.thread:
+        for earlier in tx.posts.newest(
+            _THREAD_STARTERS_SEARCHED, state="sent", **vars(replace(address, thread=""))
+        ):
+            if {address.thread, event.reply_to} & set(earlier.sent_ids):
+                transcript.append(tx, chat, note(f"This thread is under a post of yours:\n{earlier.text}"))
+    return chat
 
 
 def _as_text(event: Incoming) -> str:

@@ -8,6 +8,7 @@ from botyard.runtime import approvals, pairing, questions
 from botyard.runtime.approvals import Decision
 from botyard.runtime.inbox import resume_paused
 from botyard.runtime.setup import Setup
+from botyard.runtime.waits import TIMEOUT
 from botyard.store import Transaction
 from botyard.store.records import Grant, Pairing, Wait, WaitKind
 
@@ -66,7 +67,8 @@ def open_wait(tx: Transaction, kind: WaitKind, wait_id: str) -> Wait:
     noun = "request" if kind == "approval" else kind
     if wait is None:
         raise BotyardError(f"There is no {noun} with that id.")
-    if wait.state != "open":
+    due = tx.dues.first(kind=TIMEOUT, subject=wait.id)  # It stays unfired while the yard is down.
+    if wait.state != "open" or (due and due.at <= tx.now):
         raise BotyardError(f"That {noun} is no longer open.")
     return wait
 

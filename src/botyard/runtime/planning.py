@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
 from botyard.common.hosts import host_matches
+from botyard.common.secrets import redact
 from botyard.common.words import PermissionClass, Verdict
 from botyard.policy.toolbox import Bound, Toolbox
 from botyard.policy.verdicts import gravest, payment_verdict, strictest, verdicts
@@ -42,6 +43,7 @@ class Plan:
     context: CallContext
     classes: dict[str, PermissionClass]
     verdict: Verdict
+    starts_from: str
 
     @property
     def permission(self) -> PermissionClass:
@@ -88,7 +90,16 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
         found.append(payment_verdict(scope))
     if "deny" in found:
         raise ToolError(f"Denied: {tool.id} may not do this for {context.principal}. It did not run.")
-    return Plan(tool, arguments, target.arguments.strip() or "{}", context, classes, strictest(found))
+    starts_from = await tool.starts_from(context, arguments) if tool.starts_from else ""
+    return Plan(
+        tool,
+        arguments,
+        target.arguments.strip() or "{}",
+        context,
+        classes,
+        strictest(found),
+        redact(starts_from),
+    )
 
 
 def _context(caller: Caller, call: Call, scope: Scope, toolbox: Toolbox, bound: Bound) -> CallContext:

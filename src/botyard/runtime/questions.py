@@ -12,10 +12,15 @@ from botyard.runtime.step import PARKED, Outcome, Step
 from botyard.store import Transaction
 from botyard.store.records import Call, Conversation, Wait
 
+UNATTENDED_TIMEOUT = timedelta(hours=24)
+"""For a question under a scheduled run, which holds up the later firings."""
+
 
 def ask(step: Step, call: Call, prompt: str, choices: Sequence[str], timeout: timedelta | None) -> Outcome:
     """On a chat the call closes, and the answer is an ordinary message. Elsewhere the call parks."""
     parks = step.conversation.kind in ("session", "child")
+    if parks and timeout is None and step.tx.budgets.get(step.input.budget_id).follow_ups is not None:
+        timeout = UNATTENDED_TIMEOUT
     wait = step.open_wait("question", call if parks else None, timeout, prompt=prompt, choices=list(choices))
     if parks:
         prompt = f"**{call.agent}** asks: {prompt}\n\nTo answer: `/answer {wait.id} YOUR ANSWER`"
@@ -53,4 +58,4 @@ def answer(tx: Transaction, question: Wait, actor: Actor, text: str) -> None:
 
 def _is_for(question: Wait, principal: str) -> bool:
     # What a bot's own unattended run asks is open to the whole chat.
-    return question.actor.principal == principal or question.actor.principal.startswith("bot:")
+    return question.actor.principal == principal or question.actor.is_bot

@@ -240,7 +240,10 @@ class Subscription:
     audience: str
     follow_ups: int
     file_schedule: str
-    """Like `follow_ups`, it is handed to the budget of each run."""
+    outside_content: bool = False
+    """Like the two above, it is handed to the budget of each run."""
+    needs_owner: bool = False
+    """It posts in a room that only an owner may choose."""
 
     @property
     def address(self) -> Address:

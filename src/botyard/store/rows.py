@@ -106,6 +106,9 @@ class Rows(Generic[R]):
     def last(self, **where: Any) -> R | None:
         return next(iter(self._matching(where, limit=1, newest_first=True)), None)
 
+    def newest(self, count: int, /, **where: Any) -> list[R]:
+        return self._matching(where, limit=count, newest_first=True)
+
     def after(self, row_id: int, column: str = "id", /, **where: Any) -> list[R]:
         shape, values = _split(where)
         return self._run(_select(self._table, shape, None, False, column), values | {"after": row_id})

@@ -27,6 +27,7 @@ class ToolOptions(TypedDict, total=False):
     actions: Mapping[str, PermissionClass]
     actions_of: Callable[[Arguments], Iterable[str]]
     hosts_of: Callable[[Any, Arguments], Awaitable[Iterable[str]]]
+    starts_from: Callable[[Any, Arguments], Awaitable[str]]
     guests: Mapping[str, bool]
     lasting: Callable[[Arguments], bool]
     contained: bool
@@ -53,6 +54,8 @@ class Tool(Generic[P, R]):
     """Which of `actions` a call takes."""
     hosts_of: Callable[[Any, Arguments], Awaitable[Iterable[str]]] | None = None
     """The hosts that a call acts on, given its context. An approval holds only for those."""
+    starts_from: Callable[[Any, Arguments], Awaitable[str]] | None = None
+    """What else a call's meaning depends on, such as the open page. An approval holds only there."""
     guests: Mapping[str, bool] = field(default_factory=dict)
     """Whether a guest may take an action, where that is not simply "if it is a read"."""
     lasting: Callable[[Arguments], bool] = lambda arguments: False

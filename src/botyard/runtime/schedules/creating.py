@@ -32,6 +32,13 @@ def create(
     if first is None:
         raise BotyardError(f"That time is past or never comes. It is now {timing.spell(tx.now)}.")
     address = _destination(step, to) if to else here.address
+    own_places = (
+        here.address,
+        replace(here.address, thread=""),
+        direct_address(tx, here.home, actor.principal),
+    )
+    if address not in own_places and not step.setup.owns(actor.principal, here.home):
+        raise BotyardError("Only an owner can schedule posts to another room. Leave `to` out for this chat.")
     held = [each for each in held_by(tx, here.bot) if not each.trigger.in_file]
     for each in held:
         existing = (
@@ -74,6 +81,8 @@ def create(
         audience=here.audience,
         follow_ups=follow_ups,
         file_schedule=budget.file_schedule,
+        outside_content=budget.outside_content,
+        needs_owner=address not in own_places,
     )
     schedule = Schedule(tx.triggers.add(trigger), tx.subscriptions.add(subscription))
     schedule.arm(tx, first)
@@ -89,16 +98,11 @@ def create(
 
 
 def _destination(step: Step, to: str) -> Address:
-    here, principal = step.conversation, step.input.actor.principal
-    home = step.setup.bots[here.home]
+    home = step.setup.bots[step.conversation.home]
     if not home.is_on(to.partition(":")[0]) or not to.partition(":")[2]:
         live = ", ".join(filter(home.is_on, home.channels)) or "none"
         raise BotyardError(f"Write `to` as CHANNEL:ROOM, or leave it out for this chat. Channels: {live}.")
-    address = room_address(step.tx, home.id, to)
-    own = (here.address, replace(here.address, thread=""), direct_address(step.tx, home.id, principal))
-    if address not in own and not step.setup.owns(principal, home.id):
-        raise BotyardError("Only an owner can schedule posts to another room. Leave `to` out for this chat.")
-    return address
+    return room_address(step.tx, home.id, to)
 
 
 def _check_limits(scope: Scope, timing: Timing, held: list[Schedule], principal: str) -> None:

@@ -23,11 +23,16 @@ _LAST_RESULT_SHOWN = 4_000
 def fire_due(tx: Transaction, setup: Setup, due: Due) -> None:
     schedule = Schedule.of(tx, tx.triggers.get(due.subject))
     if why := why_it_cannot_run(tx, setup, schedule):
-        schedule.disarm(tx, "paused", why)
+        if setup.role(tx, schedule.subscription.actor, schedule.subscription.home):
+            schedule.pause_and_tell(tx, setup, why)
+        else:
+            schedule.disarm(tx, "paused", why)
     elif schedule.is_recurring:
         _fire_recurring(tx, setup, schedule, schedule.trigger.next_at or due.at)
     else:
-        start_run(tx, setup, schedule, schedule.trigger.next_at or due.at)
+        # One that could not be delivered may be resumed, and then fires for the same time again.
+        attempt = tx.firings.count(trigger_id=schedule.trigger.id) + 1
+        start_run(tx, setup, schedule, schedule.trigger.next_at or due.at, key=f"attempt {attempt}")
         schedule.arm(tx, None)
 
 
@@ -37,13 +42,19 @@ def why_it_cannot_run(tx: Transaction, setup: Setup, schedule: Schedule) -> str 
         return BOT_IS_GONE
     if setup.role(tx, subscription.actor, subscription.home) is None:
         return f"{schedule.owner} no longer has access."
+    if subscription.needs_owner and not setup.owns(schedule.owner, subscription.home):
+        return f"{schedule.owner} is no longer an owner, so cannot post in that room."
     if subscription.action == "prompt" and subscription.agent not in setup.bots[subscription.bot].roster:
         return f"The agent {subscription.agent} no longer exists."
     return None
 
 
 def still_running(tx: Transaction, schedule: Schedule) -> Firing | None:
-    return tx.firings.last(trigger_id=schedule.trigger.id, outcome="running")
+    """The last run, if it has not ended, or has but still expects another bot's reply."""
+    last = tx.firings.last(trigger_id=schedule.trigger.id, outcome=("running", "posted", "silent"))
+    if last is None or last.outcome == "running":
+        return last
+    return last if tx.waits.first(state="open", root_id=last.conversation_id, kind="child") else None
 
 
 def _fire_recurring(tx: Transaction, setup: Setup, schedule: Schedule, first_due: datetime) -> None:
@@ -58,7 +69,7 @@ def _fire_recurring(tx: Transaction, setup: Setup, schedule: Schedule, first_due
 
     due_at = candidates[0] if candidates else None
     running = still_running(tx, schedule)
-    if due_at and running and due_at <= running.created_at:
+    if due_at and running and running.outcome == "running" and due_at <= running.created_at:
         return  # It was missed along with the one that is running, whose end sets this due again.
     if due_at != first_due:
         tx.firings.add(Firing(trigger_id=trigger.id, due_at=first_due, outcome="missed", created_at=tx.now))
@@ -90,6 +101,7 @@ def start_run(tx: Transaction, setup: Setup, schedule: Schedule, due_at: datetim
         session=conversation.kind == "session",
         follow_ups=subscription.follow_ups,
         file_schedule=subscription.file_schedule,
+        outside_content=subscription.outside_content,
     )
 
     late = f"(Late: this was due {schedule.timing.spell(due_at)}.)" if tx.now - due_at > ON_TIME else ""
@@ -129,10 +141,8 @@ def start_run(tx: Transaction, setup: Setup, schedule: Schedule, due_at: datetim
 def _last_result(tx: Transaction, schedule: Schedule) -> str:
     """After a silent run, the last thing posted is what a watcher needs to compare with."""
     runs = {"trigger_id": schedule.trigger.id}
-    last, posted = (
-        tx.firings.last(**runs, outcome=("posted", "silent", "failed")),
-        tx.firings.last(**runs, outcome="posted"),
-    )
+    last = tx.firings.last(**runs, outcome=("posted", "silent", "failed"))
+    posted = tx.firings.last(**runs, outcome="posted")
     return "\n\n".join(_describe(run, schedule) for run in dict.fromkeys([posted, last]) if run)
 
 

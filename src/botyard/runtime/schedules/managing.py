@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from botyard.common.durations import spell_duration
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.common.words import Audience
@@ -63,6 +64,17 @@ class Manager:
             return f"`{schedule.name}` is {status(Schedule.of(tx, tx.triggers.get(schedule.trigger.id)))}."
         if still_running(tx, schedule):
             raise BotyardError(f"`{schedule.name}` is still running.")
+        if schedule.subscription.action == "wake":
+            raise BotyardError("A wake cannot be run early. Delete it, and do the work now.")
+        # Each run has a budget of its own, so only owners may start them faster than they can be scheduled.
+        last, least = (
+            tx.firings.last(trigger_id=schedule.trigger.id),
+            self.setup.bots[schedule.trigger.bot].limits.min_interval,
+        )
+        if last and tx.now - last.created_at < least and not self.setup.owns(self.principal, self.bot):
+            raise BotyardError(
+                f"`{schedule.name}` has just run. Runs are at least {spell_duration(least)} apart."
+            )
         start_run(tx, self.setup, schedule, tx.now, key=new_id())
         return f"Started `{schedule.name}`. Its timing is unchanged."
 

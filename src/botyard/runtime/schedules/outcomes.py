@@ -3,46 +3,39 @@
 from botyard.agent.prompt import CANNOT, SILENCE
 from botyard.runtime.schedules.schedule import DUE, Schedule
 from botyard.runtime.setup import Setup
+from botyard.runtime.step import Step
 from botyard.store import Transaction
-from botyard.store.records import Conversation, Firing, Post
+from botyard.store.records import Firing, Post
 
 MOST_FAILURES = 3
 
 
-def report(tx: Transaction, setup: Setup, run: Conversation, text: str, *, failed: bool) -> str:
+def report(step: Step, text: str, *, failed: bool) -> str:
     """Record a run's last word, and return what of it is to be posted."""
-    firing = tx.firings.first(conversation_id=run.id)
-    if firing is None:  # Its schedule has been deleted meanwhile.
-        return "" if failed else text
+    tx, run = step.tx, step.conversation
+    (firing,) = tx.firings.find(budget_id=step.input.budget_id)
     schedule = Schedule.of(tx, tx.triggers.get(firing.trigger_id))
-    silent = text in ("", SILENCE)
+    text = "" if text == SILENCE else text
     last_call = tx.calls.last(conversation_id=run.id)
     if text.startswith(CANNOT) and schedule.subscription.action != "text":
         failed, text = True, text.removeprefix(CANNOT).strip()
-    elif silent and last_call and last_call.is_error:
+    elif not text and last_call and last_call.is_error:
         failed, text = True, last_call.result
 
     if failed:
-        _count_failure(tx, setup, schedule, firing, text)
-        # A one-off has no next time, so the person at least learns what it was about.
-        shown = (
-            ""
-            if schedule.is_recurring
-            else f"Reminder: {schedule.subscription.text}\n\n(I could not act on it. {text})"
-        )
+        _count_failure(tx, step.setup, schedule, firing, text)
+        text = "" if schedule.is_recurring else bare_reminder(schedule.subscription.text, text)
     else:
         tx.triggers.update(schedule.trigger, failures=0)
-        said = (
-            tx.posts.last(budget_id=firing.budget_id, **vars(run.address), wait_id=None) if silent else None
-        )
-        end(
-            tx,
-            firing,
-            "silent" if silent and not said else "posted",
-            said.text if said else "" if silent else text,
-        )
-        shown = "" if silent else text
-    return f"{firing.late_note}\n{shown}".lstrip() if shown else ""
+        earlier = tx.posts.last(budget_id=firing.budget_id, **vars(run.address), wait_id=None)
+        said = text or (earlier.text if earlier else "")
+        end(tx, firing, "posted" if said else "silent", said)
+    return f"{firing.late_note}\n{text}".lstrip() if text else ""
+
+
+def bare_reminder(prompt: str, failure: str) -> str:
+    """A one-off has no next time, so the person at least learns what it was about."""
+    return f"Reminder: {prompt}\n\n(I could not act on it. {failure})"
 
 
 def end(tx: Transaction, firing: Firing, outcome: str, result: str = "") -> None:

@@ -70,8 +70,11 @@ class Schedule:
 
     def _owners_chats(self, tx: Transaction, setup: Setup, not_at: Address | None) -> list[Address]:
         home, made_in = self.subscription.home, self.subscription.conversation_id
-        if made_in and not self.owner.startswith("bot:"):
-            chats = [tx.conversations.get(made_in).address, direct_address(tx, home, self.owner)]
+        if made_in and not self.subscription.actor.is_bot:
+            # The reason may hold what a run saw, so it goes only where the runs' own posts could.
+            origin = tx.conversations.get(made_in).address
+            chats = [origin] if origin == self.subscription.address else []
+            chats.append(direct_address(tx, home, self.owner))
             return [address for address in chats if address != not_at][:1]
         owners = [address for address in owners_chats(tx, setup, home) if address != not_at]
         return owners or [direct_address(tx, home, LOCAL)]

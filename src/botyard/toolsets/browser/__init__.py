@@ -38,10 +38,18 @@ async def _hosts(context: CallContext, arguments: Arguments) -> set[str]:
     return await hosts_acted_on(context, steps, arguments["session"])
 
 
+async def _open_page(context: CallContext, arguments: Arguments) -> str:
+    from botyard.toolsets.browser.hosts import current_address
+
+    steps = all_steps(arguments["url"], arguments["steps"])
+    return "" if steps[0].action == "goto" else await current_address(context, arguments["session"])
+
+
 @toolset.tool(
     actions={**CLASSES, LOGINS: "read"},
     actions_of=_actions,
     hosts_of=_hosts,
+    starts_from=_open_page,
     guests={LOGINS: False},
     exclusive=True,
     outside_content=True,

@@ -9,6 +9,7 @@ from playwright.async_api import ElementHandle, Error
 
 from botyard.runtime.contexts import CallContext
 from botyard.tools import ToolError
+from botyard.toolsets.browser.passwords import Passwords
 from botyard.toolsets.browser.pool import Pool
 from botyard.toolsets.browser.steps import Session, Step
 from botyard.toolsets.browser.tab import FIND_S, Tab, host_of, host_of_frame
@@ -24,13 +25,20 @@ async def stored_address(context: CallContext, session: Session) -> str:
     return page.url if page else ""
 
 
+async def current_address(context: CallContext, session: Session) -> str:
+    tab = context.facilities.get(Pool).peek(context, session)
+    if tab and host_of(tab.page.url):
+        return Passwords(context).masked(tab.page.url)
+    return await stored_address(context, session)
+
+
 async def hosts_acted_on(context: CallContext, steps: Sequence[Step], session: Session) -> set[str]:
     """Raises `ToolError` for a call that cannot work, so that nobody is asked to approve it."""
     gotos = [step.url for step in steps if step.action == "goto"]
     hosts = {host_of(str(check_url(url, context.binding.hosts, HTTP))) for url in gotos}
     if here := list(takewhile(lambda step: step.action != "goto", steps)):
         tab = context.facilities.get(Pool).peek(context, session)
-        current = (host_of(tab.page.url) if tab else "") or host_of(await stored_address(context, session))
+        current = host_of(await current_address(context, session))
         if not current:
             raise ToolError("No page is open. Give a url.")
         hosts.add(current)

@@ -51,7 +51,10 @@ class Response:
 
     @property
     def text(self) -> str:
-        return self.body.decode(self.charset or "utf-8", errors="replace")
+        try:
+            return self.body.decode(self.charset or "utf-8", errors="replace")
+        except LookupError:  # The request has been made, so a made-up charset must not fail it.
+            return self.body.decode(errors="replace")
 
 
 @dataclass(frozen=True)

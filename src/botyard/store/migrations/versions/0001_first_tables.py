@@ -207,6 +207,8 @@ def upgrade() -> None:
         sa.Column("audience", sa.Text, nullable=False),
         sa.Column("follow_ups", Whole, nullable=False),
         sa.Column("file_schedule", sa.Text, nullable=False),
+        sa.Column("outside_content", sa.Boolean, nullable=False),
+        sa.Column("needs_owner", sa.Boolean, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_subscriptions"),
         sqlite_autoincrement=True,
     )
