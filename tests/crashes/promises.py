@@ -219,6 +219,18 @@ def only_an_owners_press_approves(world, tables):
 
 
 @promise
+def an_approved_call_runs(world, tables):
+    calls = {call.id: call for call in tables.calls}
+    reached = {effect.tag for effect in world.effects}
+    reached.update(
+        tag for call in tables.calls if call.result == OUTCOME_UNKNOWN for tag in tags_in(call.arguments)
+    )
+    for each in tables.inputs:
+        if each.text == "Approved." and each.state not in (*LIVE, "cancelled"):
+            assert reached.issuperset(tags_in(calls[each.call_id].arguments))
+
+
+@promise
 def the_secret_is_nowhere(world, tables):
     assert errands.SECRET not in str([[call.result for call in tables.calls], shown(world)])
     assert not [seen for seen in world.model.requests if errands.SECRET in _text_of(seen)]

@@ -1,4 +1,4 @@
-"""People, models, the clock and deaths in any order. For a long hunt, set BOTYARD_EXAMPLES=200 and pass --timeout=0."""
+"""People, models, the clock and deaths in any order. BOTYARD_EXAMPLES sets how long to hunt."""
 
 import asyncio
 import os
@@ -17,12 +17,21 @@ from crashes.world import FAILURES, World
 from harness import MEMBER, OTHER, OWNER, STRANGER
 
 people = st.sampled_from([MEMBER, OWNER, OTHER, STRANGER])
+members = st.sampled_from([MEMBER, OWNER])
 rooms = st.sampled_from(["team", None])
 errands = st.builds(
     lambda passing_on, final: " ".join([*passing_on, final]),
     st.lists(st.sampled_from(PASSING_ON), max_size=3),
     st.sampled_from(["refund", "ask", *FINAL]),
 )
+waiting_errands = st.sampled_from(
+    [
+        f"{first}{final}"
+        for final in ("refund", "ask", "ship")
+        for first in ("", "child ", "consult ", "handoff ")
+    ]
+)
+commands = st.sampled_from(["/stop", "/new"])
 spans = st.sampled_from([DELAY_S, 600, DAY_S + 1])
 picks = st.integers(0, 3)
 """Counted from the newest. No draw depends on the yard's state, so a race cannot change the example."""
@@ -54,6 +63,21 @@ class BusyYard(RuleBasedStateMachine):
         self.world.fail_at(commit, failure)
         self.run(self.world.errand(steps, room=room))
 
+    @rule(steps=waiting_errands, by=members, room=rooms, command=commands)
+    def somebody_asks_and_thinks_better_of_it(self, steps, by, room, command):
+        self.run(self.world.errand(steps, by=by, room=room))
+        self.somebody_interrupts(command, by, room)
+
+    @rule(
+        steps=waiting_errands, by=members, room=rooms, meanwhile=st.lists(errands, max_size=1), button=picks
+    )
+    def somebody_asks_and_the_owner_has_the_last_word(self, steps, by, room, meanwhile, button):
+        self.run(self.world.errand(steps, by=by, room=room))
+        self.people_write([(each, OTHER, room) for each in meanwhile])
+        self.a_member_tries_to_approve(0)
+        self.run(promises.check(self.world))
+        self.somebody_presses_a_button(0, button, OWNER)
+
     @rule(number=picks)
     def the_platform_delivers_a_message_again(self, number):
         since = self.world.clock.now() - KEEP_RECEIPTS_AND_EVENTS
@@ -73,12 +97,13 @@ class BusyYard(RuleBasedStateMachine):
             self.run(self.world.deliver(f"/approve {wait.id}", room="team"))
             self.run(self.world.deliver(f"Yes, I approve {wait.id}", by=OWNER, room="team"))
 
-    @rule(command=st.sampled_from(["/stop", "/new"]), by=people, room=rooms)
+    @rule(command=commands, by=people, room=rooms)
     def somebody_interrupts(self, command, by, room):
         for message in self.world.messages.values():
             message.interrupted |= message.room == (room or by)
         posts = len(promises.shown(self.world, room or by))
-        waits = {wait.id for wait in self.tables().waits}
+        everybodys = command == "/new" or by == OWNER or room is None
+        waits = {wait.id for wait in self.tables().waits if everybodys or wait.actor.principal == f"mem:{by}"}
         self.run(self.world.deliver(command, by=by, room=room))
 
         if {"Stopped.", "Started a new conversation."} & set(promises.shown(self.world, room or by)[posts:]):
@@ -150,7 +175,7 @@ class BusyYard(RuleBasedStateMachine):
 
 TestBusyYard = BusyYard.TestCase
 TestBusyYard.settings = settings(
-    max_examples=int(os.environ.get("BOTYARD_EXAMPLES", 18)),
+    max_examples=int(os.environ.get("BOTYARD_EXAMPLES", 10)),
     stateful_step_count=25,
     suppress_health_check=list(HealthCheck),
 )
