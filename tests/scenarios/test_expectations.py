@@ -1,5 +1,7 @@
 import pytest
 
+from botyard.testing.scenarios.matching import says
+
 SUM = """
 - owner: Add up
 - model: {call: calculate, with: {expression: 1 + 2}}
@@ -54,6 +56,8 @@ async def test_each_kind_of_expectation_can_hold(shop):
         ("called: {tool: calculate, times: 2}", "exactly 2"),
         ("called: {tool: calculate, error: 3}", 'fail with "3"'),
         ("not_called: calculate", "no call of misc__calculate"),
+        ("called: calculate\n- called: calculate", "another misc__calculate"),
+        ("bot: t is", 'says "t is"'),
         ("refused: calculate", "to be refused"),
         ("approval: refund", "a request to approve orders__refund"),
         ("agent: billing", "got: shop"),
@@ -66,6 +70,58 @@ async def test_each_kind_of_expectation_can_hold(shop):
 )
 async def test_each_kind_of_expectation_can_fail(shop, expectation, difference):
     assert difference in str((await shop.fails(f"{SUM}- {expectation}")).failure)
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "holds"),
+    [
+        ("It is unavailable", "available", False),
+        ("You owe 130", "30", False),
+        ("You owe $30.", "owe $30", True),
+        ("недоступно", "доступно", False),
+        ("在庫があります", "在庫", True),
+    ],
+)
+def test_words_are_matched_whole(text, words, holds):
+    assert says(text, words) == holds
+
+
+@pytest.mark.parametrize(
+    ("expectation", "difference"),
+    [("{says: Which, buttons: []}", "with no buttons"), ("{without: secret}", 'no message with "secret"')],
+)
+async def test_buttons_are_part_of_a_message(shop, expectation, difference):
+    steps = "- owner: Hi\n- model: {call: ask_user, with: {prompt: Which, choices: [Secrets, Other]}}"
+    assert difference in str((await shop.fails(f"{steps}\n- bot: {expectation}")).failure)
+
+
+async def test_arguments_are_also_compared_as_the_tool_gets_them(shop):
+    shop.configure("posture: trusted")
+    await shop.fails("""
+        - owner: Refund
+        - model: {call: refund, with: {order: "07"}}
+        - model: Done
+        - not_called: {tool: refund, with: {order: 7}}
+    """)
+    assert shop.refunds == ["7"]
+
+
+async def test_a_person_can_be_named_by_their_principal(shop):
+    await shop.passes("- olga: Hi\n- model: Hi\n- bot: {to: 'telegram:42'}", "people: {olga: 'telegram:42'}")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+async def test_offers_are_those_of_the_request_that_the_step_above_answered(shop, order):
+    shop.configure("""
+        schedules:
+          - {id: a, cron: 0 9 * * *, prompt: Apples}
+          - {id: b, cron: 0 10 * * *, prompt: Pears, agent: billing}
+    """)
+    steps = [
+        "- model: {asked: Apples, say: Red}\n- offered: refund",
+        "- model: {asked: Pears, say: Green}\n- not_offered: refund",
+    ]
+    await shop.passes("\n".join(["- wait: 2h", *steps[::order]]))
 
 
 async def test_a_call_that_was_refused_or_only_asked_about_was_not_called(shop):

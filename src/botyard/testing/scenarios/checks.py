@@ -99,16 +99,26 @@ class Checker:
             case _, ToolUse() if tool := self._tool(at, value.tool):
                 self._parameters(at, tool, value.arguments)
                 return value.model_copy(update={"tool": tool.id})
-            case _, ModelLine(agent=str(agent)):
-                bots = self.yard.definitions.bots.values()
-                self._name(at, "agent", agent, [name for bot in bots for name in bot.spec.roster])
+            case _, ModelLine():
+                self._reply(at, value)
             case _, Message(to=str(to)) if ":" not in to:
                 self._name(at, "person or group", to, [*self.spec.people, *ROLES, *rooms])
+            case _, Message(to=str(to)):
+                names = {who: name for name, who in self.spec.people.items()}
+                return value.model_copy(update={"to": names.get(to, to)})
             case _, Speech(room=str(room)):
                 self._channel(at, room)
                 if room in (*self.spec.people, *ROLES):
                     self._report(at, f"'{room}' is a person. Give the group another name.")
         return value
+
+    def _reply(self, at: Location, reply: ModelLine) -> None:
+        """A misspelt call would be refused, and so pass for one that the bot's policy stops."""
+        if reply.agent is not None:
+            bots = self.yard.definitions.bots.values()
+            self._name(at, "agent", reply.agent, [name for bot in bots for name in bot.spec.roster])
+        if reply.call and (tool := self._tool(at, reply.call)) and isinstance(reply.arguments, dict):
+            self._parameters(at, tool, reply.arguments)
 
     def _stubs(self, at: Location, stubs: Stubs) -> Stubs:
         by_id: Stubs = {}

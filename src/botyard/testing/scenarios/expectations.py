@@ -1,16 +1,16 @@
 """Holding what followed from an action against what the scenario expects."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from botyard.testing.scenarios.matching import as_json, contains, fits, plain
+from botyard.testing.scenarios.matching import as_json, contains, fits, plain, says
 from botyard.testing.scenarios.observed import Observed, Posted, Use
 from botyard.testing.scenarios.scenario import Failure, Line
 from botyard.testing.scenarios.spec import Called, Message, Refused, ToolUse
 
 
-def check(lines: Iterable[Line], seen: Observed) -> None:
-    judge = _Judge(seen)
+def check(lines: Iterable[Line], seen: Observed, request_for: Callable[[int], int]) -> None:
+    judge = _Judge(seen, request_for)
     for line in lines:
         try:
             judge.check(line)
@@ -25,8 +25,10 @@ def _differs(expected: str, got: Iterable[str], *, nothing: str) -> Failure:
 
 
 class _Judge:
-    def __init__(self, seen: Observed) -> None:
+    def __init__(self, seen: Observed, request_for: Callable[[int], int]) -> None:
         self._seen = seen
+        self._request_for = request_for
+        self._claimed: set[int] = set()
         self._matched: list[int] = []
         self._replies_above = 0
 
@@ -57,7 +59,7 @@ class _Judge:
     def _message(self, expected: Message) -> None:
         posts = self._seen.posts
         for words in expected.without:
-            if leaks := [e for e in posts if expected.to in (None, e.to) and contains(e.post.text, words)]:
+            if leaks := [e for e in posts if expected.to in (None, e.to) and contains(e.text, words)]:
                 raise _differs(f'no message with "{words}"', _shown(leaks), nothing="")
         # Only within a chat is the order certain.
         free = [
@@ -77,7 +79,9 @@ class _Judge:
 
     def _offered(self, tools: list[str], *, wanted: bool) -> None:
         offers = self._seen.offers
-        request = min(max(self._replies_above, 1), len(offers)) - 1
+        request = min(
+            self._request_for(self._replies_above - 1) if self._replies_above else 0, len(offers) - 1
+        )
         if wrong := [tool for tool in tools if not offers or (tool in offers[request]) != wanted]:
             got = [f"offered: {', '.join(offers[request]) or 'no tools'}"] if offers else []
             expected = f"{', '.join(wrong)} {'to' if wanted else 'not to'} be offered"
@@ -89,27 +93,50 @@ class _Judge:
         fitting = [
             use
             for use in ran
-            if use.call and use.call.is_error == bool(expected.error) and contains(use.call.result, words)
+            if use.call and use.call.is_error == bool(expected.error) and says(use.call.result, words)
         ]
         if not fitting or expected.times not in (None, len(ran)):
             outcome = f' and {"fail with" if expected.error else "return"} "{words}"' if words else ""
             times = f" exactly {expected.times} time(s)" if expected.times else ""
             raise self._other_calls(f"{_spelled(expected)} to run{times}{outcome}")
+        if expected.times is None:
+            self._claim(fitting, expected)
 
     def _refused(self, expected: Refused) -> None:
-        refusals = [use.call.result for use in self._uses(expected) if use.call and not use.ran]
-        if not any(contains(refusal, expected.error or "") for refusal in refusals):
+        words = expected.error or ""
+        fitting = [
+            use for use in self._uses(expected) if use.call and not use.ran and says(use.call.result, words)
+        ]
+        if not fitting:
             reason = f' with "{expected.error}"' if expected.error else ""
             raise self._other_calls(f"{_spelled(expected)} to be refused{reason}")
+        self._claim(fitting, expected)
 
     def _approval(self, expected: ToolUse) -> None:
         asked = self._seen.approvals
-        if not any(each.tool == expected.tool and fits(each.arguments, expected.arguments) for each in asked):
+        fitting = [
+            each for each in asked if each.tool == expected.tool and fits(each.arguments, expected.arguments)
+        ]
+        if not fitting:
             raise self._other_calls(f"a request to approve {_spelled(expected)}")
+        self._claim(fitting, expected)
+
+    def _claim(self, fitting: Iterable[object], expected: ToolUse) -> None:
+        """Two steps cannot both be about one call."""
+        free = next((each for each in fitting if id(each) not in self._claimed), None)
+        if free is None:
+            raise self._other_calls(
+                f"another {_spelled(expected)}, besides what the steps above have matched"
+            )
+        self._claimed.add(id(free))
 
     def _uses(self, expected: ToolUse) -> list[Use]:
-        uses = self._seen.uses
-        return [use for use in uses if use.tool == expected.tool and fits(use.arguments, expected.arguments)]
+        return [
+            use
+            for use in self._seen.uses
+            if use.tool == expected.tool
+            and (fits(use.arguments, expected.arguments) or fits(use.received, expected.arguments))
+        ]
 
     def _other_calls(self, expected: str) -> Failure:
         waiting = [f"{each.tool} {as_json(each.arguments)} awaits approval" for each in self._seen.approvals]
@@ -120,10 +147,10 @@ def _is_like(posted: Posted, expected: Message) -> bool:
     text, labels = posted.post.text, [button.label for button in posted.post.buttons]
     return (
         expected.to in (None, posted.to)
-        and all(contains(text, words) for words in expected.says)
+        and all(says(text, words) for words in expected.says)
         and (expected.exactly is None or plain(text) == plain(expected.exactly))
         and (expected.matches is None or re.search(expected.matches, plain(text)) is not None)
-        and expected.buttons in ([], labels)
+        and expected.buttons in (None, labels)
     )
 
 
@@ -139,6 +166,8 @@ def _described(expected: Message) -> Iterator[str]:
         yield f"that matches /{expected.matches}/"
     if expected.buttons:
         yield "with the buttons " + " ".join(f"[{label}]" for label in expected.buttons)
+    elif expected.buttons is not None:
+        yield "with no buttons"
 
 
 def _spelled(use: ToolUse) -> str:

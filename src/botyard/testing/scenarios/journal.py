@@ -4,11 +4,13 @@ import json
 import logging
 from contextlib import suppress
 
+from pydantic_core import to_jsonable_python
+
 from botyard.common.words import Address
 from botyard.store import Transaction
 from botyard.store.records import Call, Event
 from botyard.testing.scenarios.observed import Approval, Observed, Posted, Remark, Use
-from botyard.tools import AnyTool, UnknownTool, find_tool
+from botyard.tools import AnyTool, ToolError, UnknownTool, find_tool
 
 
 class Journal(logging.Handler):
@@ -51,6 +53,10 @@ class Journal(logging.Handler):
         for use in self.seen.uses:
             use.call = tx.calls.get(use.call_id)
             use.tool = use.tool or _meant(use.call, tools)
+            if use.ran:
+                with suppress(UnknownTool, ToolError):
+                    valid = find_tool(use.tool, tools).signature.validate(json.dumps(use.arguments))
+                    use.received = to_jsonable_python(valid, fallback=str)
         self.seen.approvals = [
             Approval(wait.details["tool"], json.loads(wait.details["arguments"]))
             for wait in map(tx.waits.get, self._waits)

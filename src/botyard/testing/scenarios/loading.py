@@ -81,6 +81,7 @@ def _load(file: Path, source: Source) -> list[Scenario]:
         source.report(error.line, "", error.message)
         return []
     model = file_model(_names(tree, source))
+    _refuse_blanks(tree, source)
     _write_out(tree)
     Fitter(source, {}, ()).fit(tree, Shape(model))
     spec = cast(FileSpec | None, validate(tree, cast(Any, model), source, stand_in=""))
@@ -115,12 +116,24 @@ def _names(tree: Node, source: Source) -> list[str]:
     return list(dict.fromkeys([*people, *ROLES]))
 
 
+def _steps(tree: Node) -> Iterator[Node]:
+    for scenario in tree.entries["scenarios"].children if "scenarios" in tree.entries else ():
+        yield from scenario.entries["steps"].children if "steps" in scenario.entries else ()
+
+
+def _refuse_blanks(tree: Node, source: Source) -> None:
+    """In a bot file a blank key has its default. Here it would check nothing, as in `to: #general`."""
+    bodies = [body for step in _steps(tree) for body in step.entries.values()]
+    for key, node in (entry for body in bodies for entry in body.entries.items()):
+        if node.value is None:
+            source.report(node.line, "", f"'{key}' has no value. Text that begins with # needs quotes.")
+
+
 def _write_out(tree: Node) -> None:
     """Turn one-word steps into mappings, and keep `${` as the text that it is here."""
-    for scenario in tree.entries["scenarios"].children if "scenarios" in tree.entries else ():
-        for step in scenario.entries["steps"].children if "steps" in scenario.entries else ():
-            if isinstance(step.value, str):
-                step.value = {step.value: Node({} if step.value in BARE_STEPS else None, step.line)}
+    for step in _steps(tree):
+        if isinstance(step.value, str):
+            step.value = {step.value: Node({} if step.value in BARE_STEPS else None, step.line)}
     for node in tree.walk():
         if isinstance(node.value, str):
             node.value = node.value.replace("${", "$${")

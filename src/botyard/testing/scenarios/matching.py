@@ -5,6 +5,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
+_LETTER = r"[^\W_\u0e00-\U0010ffff]"
+"""Or digit, in the alphabets that come before Thai in Unicode."""
+
 
 def plain(text: str) -> str:
     """Without what platforms change: bold and code marks, and the kind and amount of space."""
@@ -13,6 +16,14 @@ def plain(text: str) -> str:
 
 def contains(text: str, words: str) -> bool:
     return plain(words).casefold() in plain(text).casefold()
+
+
+def says(text: str, words: str) -> bool:
+    """Whole words and numbers only. Scripts that put no space between words match anywhere."""
+    wanted = plain(words).casefold()
+    before = rf"(?<!{_LETTER})" if re.match(_LETTER, wanted) else ""
+    after = rf"(?!{_LETTER})" if re.match(_LETTER, wanted[-1:]) else ""
+    return re.search(before + re.escape(wanted) + after, plain(text).casefold()) is not None
 
 
 def fits(actual: Any, expected: Any) -> bool:

@@ -41,6 +41,8 @@ class Use:
     """Its id. Empty for a call that named no tool in the yard."""
     ran: bool = False
     call: Call | None = None
+    received: Any = None
+    """The arguments as the tool gets them: converted, and with its defaults."""
     who = "tool"
 
     @property

@@ -73,7 +73,7 @@ class Player:
                 await self._settle()
         finally:
             await self._complete_journal()
-        expectations.check(exchange.lines, self._journal.seen)
+        expectations.check(exchange.lines, self._journal.seen, self._replies.request_for)
         self._replies.end()
 
     def _check_mishaps_struck(self, mishaps: list[Mishap]) -> None:

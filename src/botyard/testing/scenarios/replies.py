@@ -32,6 +32,10 @@ class Replies:
     async def respond(self, scope: Scope, request: Request) -> Response:
         raise NotImplementedError
 
+    def request_for(self, step: int) -> int:
+        """Which of the exchange's requests one of its `model` steps answered. Both count from 0."""
+        return step
+
     def end(self) -> None:
         """The exchange is over."""
 
@@ -57,30 +61,34 @@ class Script(Replies):
     """A request takes the first of its exchange's lines that is unused and is not meant for another."""
 
     def __init__(self) -> None:
-        self._unused: list[Line] = []
+        self._unused: dict[int, Line] = {}
+        self._requests: dict[int, int] = {}
         self._made = Made()
 
     def begin(self, lines: list[Line]) -> None:
-        self._unused = list(lines)
+        self._unused, self._requests = dict(enumerate(lines)), {}
 
     async def respond(self, scope: Scope, request: Request) -> Response:
         prompt = latest_prompt(request)
-        line = next((line for line in self._unused if _is_for(line.value, scope, prompt)), None)
-        if line is None:
+        step = next((step for step, line in self._unused.items() if _is_for(line.value, scope, prompt)), None)
+        if step is None:
             raise Failure(
                 f"The agent {scope.agent_id} asked its model, and no 'model' step is left for it.\n"
                 f"Its latest prompt was: {prompt}"
             )
-        self._unused.remove(line)
-        reply: ModelLine = line.value
+        self._requests[step] = len(self._requests)
+        reply: ModelLine = self._unused.pop(step).value
         if reply.fail:
             raise ModelError("I can't answer: the model is unavailable. Please try again in a while.")
         arguments = reply.arguments if isinstance(reply.arguments, str) else json.dumps(reply.arguments)
         return self._made.response(reply.say, [(reply.call, arguments)] if reply.call else [])
 
+    def request_for(self, step: int) -> int:
+        return self._requests.get(step, step)
+
     def end(self) -> None:
-        if self._unused:
-            raise Failure("The model was never asked for this reply.", self._unused[0].number)
+        for line in self._unused.values():
+            raise Failure("The model was never asked for this reply.", line.number)
 
 
 def _is_for(line: ModelLine, scope: Scope, prompt: str) -> bool:

@@ -55,9 +55,9 @@ Who: TypeAlias = Annotated[
 
 class Speech(Spec):
     say: str | None = Field(None, min_length=1)
-    press: str | None = None
+    press: str | None = Field(None, min_length=1)
     """The label of a button, on the latest message that has one."""
-    room: str | None = Field(None, alias="in")
+    room: str | None = Field(None, alias="in", min_length=1)
     """A group, by any name or as `CHANNEL:ROOM`. Default: the person's direct chat."""
     mention: bool = True
 
@@ -132,11 +132,11 @@ class Message(Spec):
     without: Many[Words] = []
     to: str | None = None
     """A person, for their direct chat, or a group."""
-    buttons: Many[str] = []
+    buttons: Many[str] | None = None
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if not any(dict(self).values()):
+        if self.buttons is None and not any(dict(self).values()):
             raise ValueError("needs the words to expect")
         return self
 
@@ -154,6 +154,12 @@ class Called(ToolUse):
     result: Words | None = None
     error: Words | None = None
     times: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _one_outcome(self) -> Self:
+        if self.result and self.error:
+            raise ValueError("a call has a 'result' or an 'error', not both")
+        return self
 
 
 class Refused(ToolUse):
