@@ -60,6 +60,7 @@ def test_every_mistake_is_listed_with_its_line_and_the_nearest_name(shop):
         ("bot.test.yaml", "scenarios: [{name: A, steps: [owner: Hi, model: Hi]}]", "'A' expects nothing"),
         ("bot.test.yaml", "scenarios: [{name: A, steps: []}]", "'A' expects nothing"),
         ("bot.test.yaml", "scenarios: [{name: A, steps: [silence]}]", "nothing has happened yet"),
+        ("bot.test.yaml", TWO.replace("Right", "Right, start: 9999-12-31"), "from 1970 to 3000"),
         ("bot.test.yaml", "scenarios: []", "cannot be empty"),
         ("bot.test.yaml", "# Later", "needs 'scenarios:'"),
         ("bot.test.yaml", "people: {wait: owner}" + TWO, "'wait' is a kind of step"),
@@ -84,6 +85,14 @@ def test_the_command_exits_with_1_and_writes_junit(shop):
     assert (report.get("tests"), report.get("failures")) == ("2", "1")
     assert 'says "Bye"' in report.find(".//testcase[@name='Wrong']/failure").text
     assert CliRunner().invoke(app, ["test", "bot.yaml", "-k", "right"]).exit_code == 0
+
+
+def test_a_run_that_cannot_begin_leaves_no_earlier_passes_in_junit(shop):
+    shop.write("bot.test.yaml", TWO)
+    shop.write("junit.xml", '<testsuites tests="2" failures="0"/>')
+    run = CliRunner().invoke(app, ["test", "--junit", "junit.xml", "--channel", ""])
+    assert "no fake of a channel ''" in f"{run.output}{run.exception}"
+    assert ElementTree.parse(shop.root / "junit.xml").getroot().get("tests") == "0"
 
 
 async def test_the_fixture_fails_a_test_with_the_report(shop, botyard_test):

@@ -1,5 +1,6 @@
 """`botyard test`."""
 
+from contextlib import suppress
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
@@ -39,6 +40,9 @@ def test(
 
     from botyard.testing import scenarios
 
+    if junit:
+        with suppress(OSError):  # A run that stops at a mistake must not leave an earlier run's passes.
+            junit.write_bytes(scenarios.junit([]))
     model: ModelMode = "record" if record else "live" if live else "offline"
     results: list[Result] = []
     for scenario in scenarios.load_scenarios(directory / (path or ""), named=named):

@@ -47,7 +47,7 @@ async def _play(
     clock = ManualClock(scenario.start.astimezone(UTC))
     platforms: dict[str, Platform] = (
         {channel: await behind_adapter(channel, clock, stack)}
-        if channel
+        if channel is not None
         else {name: InMemory() for name in scenario.channels or [NO_CHANNEL]}
     )
     cast = Cast(scenario.people, platforms, replayed=channel is not None)

@@ -39,9 +39,12 @@ def _arguments(value: Any) -> Any:
 
 def _moment(text: str) -> datetime:
     try:
-        return datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(text)
     except (TypeError, ValueError):
         raise ValueError("is not a date and time. Write it like 2025-01-31T13:00") from None
+    if not 1970 <= moment.year <= 3000:
+        raise ValueError("must be in a year from 1970 to 3000")
+    return moment
 
 
 Words: TypeAlias = Annotated[str, AfterValidator(_not_blank)]
