@@ -51,6 +51,8 @@ def main() -> None:
         problems += [*crowd.fake.violations, *(f"stray post: {text!r}" for text in crowd.strays)]
     if campaign.kills < options.kills:
         problems.append("the yard stopped making progress")
+    if not totals["outcome-unknown calls"]:
+        problems.append("no kill landed inside a tool, so the run proves too little. Give more --kills")
     if problems:
         sys.exit("\n".join(["\nFailed:", *problems, f"The yard and its log are kept in {root}"]))
     shutil.rmtree(root)

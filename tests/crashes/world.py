@@ -13,6 +13,7 @@ import sqlalchemy as sa
 
 from botyard import Yard
 from botyard.runtime.scheduler import RETRY_AFTER
+from botyard.store import StoreError
 from crashes import errands
 from harness import MEMBER, OTHER, Harness
 
@@ -33,10 +34,6 @@ class Message:
     sent_at: datetime
     interrupted: bool = False
     """Somebody has since written /stop or /new in its chat."""
-
-
-class Died(BaseException):
-    """Nothing catches it, so whoever awaits the commit never hears of it again."""
 
 
 class DiskError(sqlite3.OperationalError):
@@ -179,7 +176,8 @@ class World(Harness):
                 driver.commit()
             self._dead = failure != "disk error"
         driver.rollback()
-        raise Died if self._dead else DiskError
+        # A cancelled commit reports to nobody, so whoever awaits it never hears of it again.
+        raise asyncio.CancelledError if self._dead else DiskError
 
     def _logged(self, record):
         text = logging.Formatter().format(record)
@@ -191,7 +189,7 @@ class World(Harness):
             attempt = asyncio.create_task(action())
             if not await self._survives_until(attempt.done):
                 await self.restart()
-            elif not isinstance(attempt.exception(), DiskError):
+            elif not isinstance(attempt.exception(), StoreError):
                 attempt.result()
                 return await self.settle()
 

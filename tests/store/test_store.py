@@ -7,7 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from botyard import BotyardError
-from botyard.store import Store
+from botyard.store import Store, StoreError
 from botyard.store.columns import metadata
 from botyard.store.database import open_database
 from botyard.store.records import Checkpoint
@@ -83,3 +83,24 @@ async def test_a_tuple_matches_any_of_its_values_and_an_empty_one_nothing(store)
     assert await store.read(
         lambda tx: [tx.checkpoints.count(key=keys) for keys in ((), ("a", "c"), "b")]
     ) == [0, 2, 1]
+
+
+async def test_a_write_waits_for_another_process_while_reads_go_on(store, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "yard.db", isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        writing = asyncio.create_task(store.write(save("late")))
+        await asyncio.sleep(0.02)
+        assert (await store.read(lambda tx: tx.checkpoints.count()), writing.done()) == (0, False)
+    await writing
+    assert await store.read(lambda tx: tx.checkpoints.count()) == 1
+
+
+async def test_a_full_disk_fails_the_write_and_the_store_recovers(store):
+    def fill(tx):
+        tx._connection.exec_driver_sql("PRAGMA max_page_count = 1")
+        save("x" * 1_000_000)(tx)
+
+    with pytest.raises(StoreError, match="could not be written"):
+        await store.write(fill)
+    await store.write(save("small"))
+    assert [row.key for row in await store.read(lambda tx: tx.checkpoints.find())] == ["small"]

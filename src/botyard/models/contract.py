@@ -84,6 +84,6 @@ class Model(Protocol):
 
 class ModelSource(Protocol):
     def get(self, specs: Sequence[ModelSpec]) -> Model:
-        """The model for a list of fallbacks. Cheap, and safe to call from any thread."""
+        """The model for a list of fallbacks. It must be cheap."""
 
     async def close(self) -> None: ...

@@ -28,7 +28,7 @@ from botyard.runtime.addresses import DIRECT
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.schedules.outcomes import undeliverable
 from botyard.runtime.setup import Setup
-from botyard.store import Store, Transaction
+from botyard.store import Store, StoreError, Transaction
 from botyard.store.records import Event, Post
 
 REPEAT_MARK = "(This may be a repeat.)\n\n"
@@ -97,6 +97,8 @@ class Courier:
                     await self._deliver(post, channel)
                 except _Outdated:
                     return False
+                except StoreError:
+                    raise
                 except Exception as error:
                     kind = post.id, isinstance(error, ChannelError)  # An outage uses up no tries.
                     failures[kind] += 1

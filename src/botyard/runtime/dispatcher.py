@@ -14,7 +14,7 @@ from botyard.runtime.lanes import Lanes
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step
 from botyard.runtime.turn import Superseded, Turn
-from botyard.store import Transaction
+from botyard.store import StoreError, Transaction
 from botyard.store.records import Conversation, Event
 
 Show: TypeAlias = Callable[[Conversation], AbstractContextManager[Progress]]
@@ -83,9 +83,10 @@ class Dispatcher:
         try:
             while await self._take_turn_when_there_is_room(conversation_id):
                 pass
-        except Exception:
-            setup = self._setup()
-            await self._store.write(lambda tx: count_failure(tx, setup, conversation_id))
+        except Exception as error:
+            if not _is_the_stores_fault(error):
+                setup = self._setup()
+                await self._store.write(lambda tx: count_failure(tx, setup, conversation_id))
             raise
 
     async def _take_turn_when_there_is_room(self, conversation_id: str) -> bool:
@@ -129,3 +130,9 @@ class Dispatcher:
                     await run_turn(turn, setup.model(turn.scope), progress)
             except* Superseded:
                 attempt.look_again = True
+
+
+def _is_the_stores_fault(error: BaseException) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return all(map(_is_the_stores_fault, error.exceptions))
+    return isinstance(error, StoreError)

@@ -1,5 +1,6 @@
 """Opening the database, and bringing it up to date."""
 
+import asyncio
 import sqlite3
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,18 @@ def open_database(file: Path) -> sa.Engine:
         engine.dispose()
         raise BotyardError(f"Cannot open the database {file}: {getattr(error, 'orig', error)}") from None
     return engine
+
+
+async def begin_writing(connection: sa.Connection) -> sa.RootTransaction:
+    """Wait for another process's write without holding up this one. The connection must not wait itself."""
+    async with asyncio.timeout(BUSY_TIMEOUT_S):
+        while True:
+            try:
+                return connection.begin()
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+            await asyncio.sleep(0.002)
 
 
 def _configure(connection: sqlite3.Connection, _: Any) -> None:

@@ -1,20 +1,20 @@
-"""Runs transactions off the event loop, and tells subscribers what they changed."""
+"""Runs transactions, and tells subscribers what they changed."""
 
 import asyncio
 import sqlite3
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from botyard.common.clock import Clock
+from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
-from botyard.store.database import open_database
+from botyard.store.database import begin_writing, open_database
 from botyard.store.records import Event, new_id
 from botyard.store.transaction import Transaction
 
@@ -25,41 +25,59 @@ POLL_S = 0.2
 log = get_logger(__name__)
 
 
+class StoreError(BotyardError):
+    """A failure of the database itself, which says nothing about the work that met it."""
+
+
 @dataclass
 class _Write:
     change: Callable[[Transaction], Any]
-    future: Future[Any] = field(default_factory=Future)
+    future: asyncio.Future[Any]
     result: Any = None
     error: Exception | None = None
 
+    def report(self) -> None:
+        if self.future.cancelled():
+            return
+        if self.error:
+            self.future.set_exception(self.error)
+        else:
+            self.future.set_result(self.result)
+
 
 class Store:
-    """One thread writes. Writes that queue up meanwhile share a commit, and so one fsync."""
+    """Writes that queue up while one commit waits for the disk share the next, and so one fsync.
+
+    Only that wait is in a thread. SQLite's statements take microseconds, and handing the interpreter to
+    and from a thread around each one costs more than the statement.
+    """
 
     def __init__(self, file: Path, clock: Clock) -> None:
         self._clock = clock
         self._node = new_id()
-        self._loop = asyncio.get_running_loop()
         self._engine = open_database(file)
         self._writing = self._engine.connect().execution_options(writes=True)
+        self._writing.connection.cursor().execute("PRAGMA busy_timeout = 0")
         self._reading = self._engine.connect()
-        self._writer = ThreadPoolExecutor(1, "store-writer")
-        self._reader = ThreadPoolExecutor(1, "store-reader")
-        self._queue: SimpleQueue[_Write] = SimpleQueue()
+        self._disk = ThreadPoolExecutor(1, "store")
+        self._queue: list[_Write] = []
+        self._committing: asyncio.Task[None] | None = None
         self._subscribers: list[Callable[[Event], None]] = []
         newest = self._read(lambda tx: tx.events.last())
         self._following = asyncio.create_task(self._follow_other_processes(newest.id if newest else 0))
 
     async def write(self, change: Callable[[Transaction], T]) -> T:
         """Apply a change whole or not at all. It is on disk when this returns."""
-        write = _Write(change)
-        self._queue.put(write)
-        self._writer.submit(self._commit_queued)
-        result: T = await asyncio.wrap_future(write.future)
+        write = _Write(change, asyncio.get_running_loop().create_future())
+        self._queue.append(write)
+        if self._committing is None or self._committing.done():
+            self._committing = asyncio.create_task(self._commit_all())
+        result: T = await write.future
         return result
 
     async def read(self, query: Callable[[Transaction], T]) -> T:
-        return await self._loop.run_in_executor(self._reader, self._read, query)
+        await asyncio.sleep(0)  # So that a loop of reads cannot keep everything else waiting.
+        return self._read(query)
 
     @contextmanager
     def subscribed(self, subscriber: Callable[[Event], None]) -> Iterator[None]:
@@ -72,10 +90,11 @@ class Store:
 
     async def close(self) -> None:
         self._following.cancel()
-        await self._loop.run_in_executor(self._reader, self._reading.close)
-        await self._loop.run_in_executor(self._writer, self._writing.close)
-        self._reader.shutdown()
-        self._writer.shutdown()
+        if self._committing:
+            await asyncio.wait([self._committing])
+        self._disk.shutdown()
+        self._reading.close()
+        self._writing.close()
         self._engine.dispose()
 
     def _read(self, query: Callable[[Transaction], T]) -> T:
@@ -85,24 +104,27 @@ class Store:
         finally:
             self._reading.rollback()
 
-    def _commit_queued(self) -> None:
-        queued = [self._queue.get() for _ in range(self._queue.qsize())]
-        writes = [write for write in queued if write.future.set_running_or_notify_cancel()]
-        if not writes:
-            return
-        try:
-            with self._writing.begin():
-                events = [event for write in writes for event in self._apply(write)]
-        except Exception as error:
+    async def _commit_all(self) -> None:
+        while self._queue:
+            writes, self._queue = self._queue, []
+            events = []
+            try:
+                events = await self._commit(writes)
+            except Exception as error:
+                for write in writes:
+                    write.error = StoreError(f"The database could not be written: {error!r}")
+                self._writing.rollback()
+                # After a failed commit, SQLAlchemy does not tell the driver.
+                self._writing.connection.rollback()
             for write in writes:
-                write.error = error
-        else:
-            self._loop.call_soon_threadsafe(self._publish, events)
-        for write in writes:
-            if write.error:
-                write.future.set_exception(write.error)
-            else:
-                write.future.set_result(write.result)
+                write.report()
+            self._publish(events)
+
+    async def _commit(self, writes: list[_Write]) -> list[Event]:
+        transaction = await begin_writing(self._writing)
+        events = [event for write in writes if not write.future.cancelled() for event in self._apply(write)]
+        await asyncio.get_running_loop().run_in_executor(self._disk, transaction.commit)
+        return events
 
     def _apply(self, write: _Write) -> list[Event]:
         """Run one change in a savepoint, so that its failure spares the others in the commit."""
@@ -119,7 +141,10 @@ class Store:
     def _publish(self, events: list[Event]) -> None:
         for event in events:
             for subscriber in list(self._subscribers):
-                subscriber(event)
+                try:
+                    subscriber(event)
+                except Exception:
+                    log.exception("A subscriber failed on %s", event.kind)
 
     async def _follow_other_processes(self, cursor: int) -> None:
         def unseen(tx: Transaction) -> list[Event]:

@@ -13,7 +13,7 @@ from botyard.store.rows import Rows
 
 
 class Transaction:
-    """Every table, inside one transaction. It is used on the store's thread, so it must not be kept."""
+    """Every table, inside one transaction. It must not be kept."""
 
     def __init__(self, connection: sa.Connection, now: datetime, node: str) -> None:
         self._connection = connection

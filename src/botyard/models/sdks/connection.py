@@ -23,10 +23,10 @@ CALLS_NEED_TOOLS = ("anthropic", "google", "openrouter")
 """These, or the clouds behind them, may refuse a history with calls in it when no tools are offered."""
 
 
-def http_client() -> httpx2.AsyncClient:
-    """With no limit on reading, which is the spec's to set, and none on how many chats ask at once."""
-    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
-    return httpx2.AsyncClient(timeout=httpx2.Timeout(None, connect=10), limits=limits)
+def http_client(kind: type[httpx2.AsyncClient] = httpx2.AsyncClient) -> httpx2.AsyncClient:
+    """With no limit on reading, which is the spec's to set, and room for every chat to ask at once."""
+    limits = httpx2.Limits(max_connections=10_000, max_keepalive_connections=20)
+    return kind(timeout=httpx2.Timeout(None, connect=10), limits=limits, follow_redirects=False)
 
 
 class Connection:

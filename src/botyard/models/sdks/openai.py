@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from openai import AsyncOpenAI, omit
+from openai import AsyncOpenAI, DefaultAioHttpClient, omit
 from pydantic_ai.models import Model
 from pydantic_ai.models.ollama import OllamaModel
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
@@ -27,7 +27,7 @@ COMPATIBLE = CHAT | OpenAIModelProfile(openai_chat_supports_max_completion_token
 
 
 def connect(endpoint: Endpoint, clock: Clock) -> Connection:
-    http = http_client()
+    http = http_client(DefaultAioHttpClient)  # It parses HTTP in C.
     url = f"{endpoint.url}/v1" if endpoint.provider == "ollama" else endpoint.url
     key = endpoint.key or NO_KEY
     headers = None if endpoint.provider == "openai" else _without_openai_account(key)
