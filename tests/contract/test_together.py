@@ -40,7 +40,6 @@ async def test_two_bots_take_their_webhooks_on_one_listener_and_keep_their_chats
     stage.model.script = lambda seen: f"{seen.instructions.splitlines()[0]} I see {len(seen.history)}."
     await stage.start(channels=4)
 
-    assert stage.yard.http_url == f"http://127.0.0.1:{stage.port}"
     for bot, fakes in platforms.items():
         for fake in fakes:
             assert texts(await Chat(stage, fake).say("who?")) == [f"You are {bot}. I see 1."]

@@ -134,6 +134,13 @@ def require_extra(provider: str) -> None:
         raise MissingExtra(extra)
 
 
+def remember_keys(env: Mapping[str, str]) -> None:
+    """Mask every provider's key, also those that no model uses."""
+    for provider in PROVIDERS.values():
+        for variable in provider.key_variables:
+            remember(env.get(variable, "").strip())
+
+
 def misspelling(spec: ModelSpec) -> str | None:
     """What is wrong with how a model is written, whatever the environment holds."""
     try:

@@ -11,12 +11,11 @@ from botyard.common.clock import Clock, backoff
 from botyard.common.durations import spell_duration
 from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
-from botyard.common.secrets import remember
 from botyard.definitions.agents import ModelSpec
 from botyard.models.backend import Backend, Cause, Failure
 from botyard.models.contract import Model, ModelError, Progress, Request, Response
 from botyard.models.local import LocalBackend
-from botyard.models.providers import PROVIDERS, STARTER, Endpoint, locate, model_name, require_extra
+from botyard.models.providers import STARTER, Endpoint, locate, model_name, require_extra
 from botyard.models.remote import RemoteBackend
 
 log = get_logger(__name__)
@@ -34,20 +33,13 @@ class Models:
         self._clock = clock
         self._root = root
         self._backends: dict[Endpoint, Backend] = {}
-        self._remember_keys()
 
     def get(self, specs: Sequence[ModelSpec]) -> Model:
-        self._remember_keys()
         return _Fallbacks(specs, self._backend, self._env, self._clock)
 
     async def close(self) -> None:
         while self._backends:
             await self._backends.popitem()[1].close()
-
-    def _remember_keys(self) -> None:
-        for provider in PROVIDERS.values():
-            for variable in provider.key_variables:
-                remember(self._env.get(variable, "").strip())
 
     def _backend(self, spec: ModelSpec) -> Backend:
         try:

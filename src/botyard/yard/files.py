@@ -9,6 +9,7 @@ from pathlib import Path
 from botyard.channel import ChannelPlugin, ChannelSettings
 from botyard.common.errors import BotyardError
 from botyard.definitions import Definitions, Problem, fingerprint, load_definitions, watched_files
+from botyard.definitions.bots import BotSpec
 from botyard.definitions.files import BOTS_FOLDER, DEFAULT_NAMES
 from botyard.definitions.problems import in_order
 from botyard.tools import Catalog, Toolset, UnknownTool, all_tools, find_tool, load_python_toolset
@@ -30,6 +31,10 @@ class Loaded:
     definitions: Definitions
     catalog: Catalog
     problems: list[Problem]
+
+    @property
+    def bots(self) -> dict[str, BotSpec]:
+        return {bot_id: file.spec for bot_id, file in self.definitions.bots.items()}
 
     @property
     def errors(self) -> list[Problem]:

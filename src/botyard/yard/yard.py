@@ -1,6 +1,6 @@
 import asyncio
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Self
@@ -11,7 +11,7 @@ from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
 from botyard.common.names import suggest
 from botyard.common.words import TERMINAL, Address, Role, Surface
-from botyard.definitions import DefinitionError, Problem
+from botyard.definitions import Problem
 from botyard.models import Models
 from botyard.models.contract import ModelError, ModelSource, Progress
 from botyard.runtime import inbox
@@ -29,10 +29,10 @@ from botyard.runtime.typing import TypingMarks
 from botyard.store import Store, Transaction, database_file
 from botyard.store.records import Conversation
 from botyard.tools import Scope
-from botyard.yard.files import Files, Loaded, channel_plugins
+from botyard.yard.current import Current
+from botyard.yard.files import Files, channel_plugins
 
 RELOAD_POLL_S = 1
-_READ_AT_START = ("database", "http", "turns_at_once")
 
 log = get_logger(__name__)
 
@@ -60,20 +60,17 @@ class Yard:
         """The keywords are for tests. `adapt` may change what the files say before it is used."""
         self.root = Path(root).resolve()
         self.clock = clock or Clock()
-        self.warnings: list[Problem] = []
         self._plugins = plugins
-        self._adapt = adapt
-        self._files = files or Files(self.root, os.environ if environ is None else environ)
-        loaded = self._files.load()
-        if loaded.errors:
-            raise DefinitionError(loaded.problems)
-        self._env = dict(loaded.definitions.env)
+        self._env: dict[str, str] = {}
         self._models = models or Models(self._env, self.clock, self.root)
-        self._setup = self._adopt(loaded)
-        self._database = database_file(self._setup.default.yard.database, self.root)
+        self._current = Current(
+            files or Files(self.root, os.environ if environ is None else environ),
+            self._env,
+            lambda loaded: adapt(Setup(loaded.bots, loaded.catalog, self._models)),
+        )
+        self._database = database_file(self.setup().default.yard.database, self.root)
         self._locks = TurnLocks(self._database)
         self._scheduler: Scheduler | None = None
-        self._links: Links | None = None
 
     async def __aenter__(self) -> Self:
         self.store = Store(self._database, self.clock)
@@ -86,14 +83,11 @@ class Yard:
         await self.store.close()
 
     def setup(self) -> Setup:
-        """The files as they are now or, while one is broken, as they last were good."""
-        if self._files.changed():
-            loaded = self._files.load()
-            if loaded.errors:
-                log.error("Keeping the last good version, because:\n%s", DefinitionError(loaded.errors))
-            else:
-                self._reload(loaded)
-        return self._setup
+        return self._current.setup()
+
+    @property
+    def warnings(self) -> list[Problem]:
+        return self._current.warnings
 
     def scope(
         self, bot: str | None = None, agent: str | None = None, surface: Surface = Surface.CHAT
@@ -104,15 +98,15 @@ class Yard:
             raise BotyardError(f"{spec.id} has no agent '{agent}'. {suggest(agent, spec.roster)}")
         return Scope(spec, agent or spec.id, surface, Role.OWNER, kind=surface.value)
 
-    async def run(self, until: Callable[[], Awaitable[object]] | None = None) -> None:
-        """Serve every bot until cancelled, or until `until` returns."""
+    async def run(self) -> None:
+        """Serve every bot until cancelled."""
         async with self.serving():
-            await (until or asyncio.Event().wait)()
+            await asyncio.Event().wait()
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
         """Serve every bot meanwhile. On leaving, running turns finish and their replies are sent."""
-        links = self._links = Links(self.store, self.clock, self.setup, self._plugins or channel_plugins())
+        links = Links(self.store, self.clock, self.setup, self._plugins or channel_plugins())
         courier = Courier(self.store, self.clock, self.setup, links.connected)
         show = TypingMarks(links.connected).shown
         async with (
@@ -173,11 +167,6 @@ class Yard:
     def is_served(self) -> bool:
         return self._locks.is_served()
 
-    @property
-    def http_url(self) -> str | None:
-        """Where the shared listener is, once a webhook has opened it."""
-        return self._links.listener.url if self._links else None
-
     @asynccontextmanager
     async def _working(
         self, show: Show, *, channel: str | None = None, links: Links | None = None
@@ -210,22 +199,6 @@ class Yard:
         await self.store.write(lambda tx: _match_database(tx, setup))
         if links:
             await links.match_setup()
-
-    def _reload(self, loaded: Loaded) -> None:
-        before, told = self._setup.default.yard, self.warnings
-        self._setup = self._adopt(loaded)
-        log.info("Reloaded the yard's files")
-        for warning in set(self.warnings) - set(told):
-            log.warning("%s", warning)
-        after = self._setup.default.yard
-        if any(getattr(before, key) != getattr(after, key) for key in _READ_AT_START):
-            log.warning("A change to any of %s takes effect at the next start", ", ".join(_READ_AT_START))
-
-    def _adopt(self, loaded: Loaded) -> Setup:
-        self.warnings = loaded.problems
-        self._env.update(dict.fromkeys(self._env, "") | loaded.definitions.env)
-        bots = {bot_id: file.spec for bot_id, file in loaded.definitions.bots.items()}
-        return self._adapt(Setup(bots, loaded.catalog, self._models))
 
 
 def _match_database(tx: Transaction, setup: Setup) -> None:

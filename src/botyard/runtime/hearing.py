@@ -1,0 +1,86 @@
+"""What an admitted person's message or press means: an answer to something, or a new input."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from botyard.agent.prompt import note
+from botyard.channel import Incoming
+from botyard.common.errors import BotyardError
+from botyard.common.words import Actor, Address, Origin
+from botyard.runtime import pending, questions, transcript, waits
+from botyard.runtime.addresses import DIRECT
+from botyard.runtime.commands import Speaker
+from botyard.runtime.inbox import enqueue, open_chat
+from botyard.store import Transaction
+from botyard.store.records import Conversation, Wait
+
+_THREAD_STARTERS_SEARCHED = 50
+
+
+def chat_for(tx: Transaction, address: Address, actor: Actor, event: Incoming) -> Conversation:
+    """The chat that an event belongs to. A person's first message may answer what the bot wrote first."""
+    is_first = tx.conversations.chat_at(address) is None
+    by_person = replace(address, room=DIRECT + event.sender.id)
+    if is_first and event.direct and tx.conversations.chat_at(by_person):
+        tx.move_room(by_person, address.room)
+    chat = open_chat(tx, address, actor.principal if event.direct else None)
+    if is_first and address.thread:
+        room = replace(address, thread="")
+        for earlier in tx.posts.newest(_THREAD_STARTERS_SEARCHED, state="sent", **vars(room)):
+            if {address.thread, event.reply_to} & set(earlier.sent_ids):
+                transcript.append(tx, chat, note(f"This thread is under a post of yours:\n{earlier.text}"))
+    return chat
+
+
+def was_asked(tx: Transaction, address: Address, actor: Actor) -> bool:
+    """The answer to a question needs no mention."""
+    chat = tx.conversations.chat_at(address)
+    asked = questions.awaiting_message(tx, chat, actor.principal) if chat else []
+    return any(question.actor.principal == actor.principal for question in asked)
+
+
+def hear(speaker: Speaker, event: Incoming, sent_at: datetime) -> None:
+    tx, actor = speaker.tx, speaker.actor
+    question: Wait | None
+    if event.button is not None:
+        question, text = _pressed(tx, event.button)
+    else:
+        question, text = _replied_to(tx, speaker.chat.address, event.reply_to), _with_attachments(event)
+    if question:
+        questions.check_may_answer(tx, speaker.setup, question, actor, speaker.chat.address)
+        if questions.parks_a_call(question):
+            questions.answer(tx, question, actor, text)
+            return
+        waits.close(tx, question)
+
+    # On some platforms a press carries the room but not the chat's thread.
+    chat = tx.conversations.get(question.root_id) if question else speaker.chat
+    for answered in questions.awaiting_message(tx, chat, actor.principal):
+        waits.close(tx, answered)
+    enqueue(tx, chat, Origin.PERSON, actor, speaker.budget_id, text, created_at=sent_at)
+    if chat.started_by is None:
+        tx.conversations.update(chat, started_by=actor.principal)
+
+
+def _pressed(tx: Transaction, value: str) -> tuple[Wait, str]:
+    """A press can carry anything, so the choice is looked up in what we stored."""
+    wait_id, _, number = value.partition(":")
+    question = pending.open_wait(tx, "question", wait_id)
+    choices = {str(position): choice for position, choice in enumerate(question.details["choices"])}
+    if number not in choices:
+        raise BotyardError("That is not one of the choices.")
+    return question, choices[number]
+
+
+def _replied_to(tx: Transaction, here: Address, message_id: str | None) -> Wait | None:
+    """The parked question whose post a message replies to."""
+    for asking in tx.posts.asking_in_room(here) if message_id else ():
+        question = tx.waits.first(id=asking.wait_id, kind="question")
+        if message_id in asking.sent_ids and question and questions.parks_a_call(question):
+            return question
+    return None
+
+
+def _with_attachments(event: Incoming) -> str:
+    notes = [f"(Attached, but you cannot open it: {attachment})" for attachment in event.attachments]
+    return "\n".join([event.text, *notes]).strip() or "(An empty message.)"
