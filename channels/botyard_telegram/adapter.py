@@ -17,6 +17,7 @@ from botyard.channel import (
     Channel,
     ChannelError,
     Host,
+    Incoming,
     Misconfigured,
     OutcomeUnknown,
     Outgoing,
@@ -104,9 +105,9 @@ class TelegramChannel(Channel[TelegramSettings]):
                 updates = await self._bot(GetRawUpdates(offset=offset), POLL_SECONDS + ANSWER_SECONDS)
                 # An offset is not kept once it has been heard: after a quiet week, ids start anywhere.
                 offset = None
-                for update in updates:
-                    await self._take(update)
-                    offset = update["update_id"] + 1
+                if updates:
+                    await self._take(*updates)
+                    offset = updates[-1]["update_id"] + 1
                 failures = 0
             except Misconfigured:
                 raise
@@ -143,18 +144,29 @@ class TelegramChannel(Channel[TelegramSettings]):
             return WebhookResponse(HTTPStatus.INTERNAL_SERVER_ERROR)
         return WebhookResponse()
 
-    async def _take(self, raw: object) -> None:
-        """Commit what an update means. It raises only if the update should come again."""
-        try:
-            update = Update.model_validate(raw)
-            event = update.incoming(self._me)
-        except ValueError as error:
-            self.host.warn(f"skipped an update that could not be read ({type(error).__name__})")
-            return
-        if update.message and update.message.move:
-            await self.host.room_moved(*update.message.move)
-        if event:
-            await self.host.receive(event)
+    async def _take(self, *raw_updates: object) -> None:
+        """Commit what some updates mean. It raises only if they should come again."""
+        taken: list[Update] = []
+        events: list[Incoming] = []
+        for raw in raw_updates:
+            try:
+                update = Update.model_validate(raw)
+                event = update.incoming(self._me)
+            except ValueError as error:
+                self.host.warn(f"skipped an update that could not be read ({type(error).__name__})")
+                continue
+            taken.append(update)
+            if update.message and update.message.move:
+                await self.host.receive(*events)  # They were said in the old room.
+                events.clear()
+                await self.host.room_moved(*update.message.move)
+            if event:
+                events.append(event)
+        await self.host.receive(*events)
+        for update in taken:
+            await self._follow_up(update)
+
+    async def _follow_up(self, update: Update) -> None:
         if update.callback_query:
             # This only stops the button's spinner, and is refused if the press is old.
             with suppress(ChannelError):

@@ -20,8 +20,8 @@ class Host(Protocol):
     @property
     def clock(self) -> Clock: ...
 
-    async def receive(self, event: Incoming) -> None:
-        """Commit an event. Acknowledge it to the platform only after this has returned."""
+    async def receive(self, *events: Incoming) -> None:
+        """Commit events, in order and all or none. Acknowledge them to the platform only after this."""
 
     def ready(self, identity: str) -> None:
         """Say that the channel is connected, and as whom. The yard sends nothing before this."""

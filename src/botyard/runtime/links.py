@@ -52,9 +52,11 @@ class Link:
         self._task.cancel()
         await asyncio.gather(self._task, return_exceptions=True)
 
-    async def receive(self, event: Incoming) -> None:
+    async def receive(self, *events: Incoming) -> None:
         setup = self._links.setup()
-        await self._store.write(lambda tx: intake.receive(tx, setup, self._bot, self._name, event))
+        await self._store.write(
+            lambda tx: [intake.receive(tx, setup, self._bot, self._name, each) for each in events]
+        )
 
     def ready(self, identity: str) -> None:
         log.info("%s: connected as %s", self, identity)

@@ -26,12 +26,13 @@ class RecordingHost:
         self.failing_commits = 0
         """How many of the next calls to `receive` raise."""
 
-    async def receive(self, event: Incoming) -> None:
-        if self.failing_commits:
+    async def receive(self, *events: Incoming) -> None:
+        if events and self.failing_commits:
             self.failing_commits -= 1
             raise OSError("the commit failed")
-        self.events.append(event)
-        self.saved.update(event.checkpoint)
+        self.events += events
+        for event in events:
+            self.saved.update(event.checkpoint)
 
     def ready(self, identity: str) -> None:
         self.identity = identity
