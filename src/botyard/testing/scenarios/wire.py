@@ -66,12 +66,14 @@ class Wire(Channel[Any]):
     def pace(self, place: Place) -> tuple[int, float]:
         return 1, 0  # The clock stands still, so a pause would last until the next `wait`.
 
-    async def receive(self, event: Incoming) -> None:
+    async def receive(self, *events: Incoming) -> None:
         if self._process.is_dead:
             raise ConnectionError("the process is gone")
         # The fakes tell the time by the wall, and the scenario by its own clock.
-        await self.host.receive(self._watcher.introduce(self._name, replace(event, sent_at=None)))
-        self._watcher.heard(self._name, event)
+        undated = (replace(event, sent_at=None) for event in events)
+        await self.host.receive(*(self._watcher.introduce(self._name, event) for event in undated))
+        for event in events:
+            self._watcher.heard(self._name, event)
 
     def ready(self, identity: str) -> None:
         self.host.ready(identity)
