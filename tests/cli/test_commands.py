@@ -1,6 +1,8 @@
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from botyard.cli.inspect import schema_text
@@ -70,7 +72,9 @@ async def test_chat_prints_the_reply_remembers_and_fails_when_the_model_does(bot
 
 async def test_a_sleeping_session_survives_a_kill(botyard):
     botyard.write_bot("toolsets: [system, workspace_ext]")
-    botyard.model.queue(Call("workspace_ext__sleep", seconds=4), Call("work__task_complete", result="rested"))
+    botyard.model.queue(
+        Call("workspace_ext__sleep", seconds=86_400), Call("work__task_complete", result="rested")
+    )
 
     async def status_is(status):
         return [row["status"] for row in json.loads((await botyard("session", "list", "--json")).out)] == [
@@ -82,6 +86,8 @@ async def test_a_sleeping_session_survives_a_kill(botyard):
     await until(lambda: status_is("parked"))
     waiting.kill()
     await waiting.communicate()
+    with closing(sqlite3.connect(botyard.root / ".botyard/botyard.db", isolation_level=None)) as database:
+        database.execute("UPDATE dues SET at = datetime(at, '-1 day')")  # A day passes.
 
     server = await botyard.start("run")
     try:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+from botyard.runtime.courier import REPEAT_MARK
 from botyard.testing.model_server import FakeModelServer
 from botyard.testing.script import Call
 from botyard.testing.server import until
@@ -38,8 +39,10 @@ async def test_a_reminder_fires_once_also_across_a_kill(tmp_path):
             await telegram.say("ping", person=2)
             await telegram.wait_for_text("pong")
 
-    unmarked = [post.text for post in telegram.posts if post.text.startswith("Ding")]
-    assert unmarked == ["Ding 1", "Ding 2"]
+    # On a slow machine the kill can land in the send itself, which rightly gives a marked repeat.
+    dings = [post.text for post in telegram.posts if "Ding" in post.text]
+    repeat = f"{REPEAT_MARK}Ding 2"
+    assert dings in (["Ding 1", "Ding 2"], ["Ding 1", repeat], ["Ding 1", "Ding 2", repeat])
 
 
 @needs_chromium
