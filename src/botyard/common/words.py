@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 PermissionClass: TypeAlias = Literal["read", "write", "send", "delete", "pay"]
 Verdict: TypeAlias = Literal["allow", "ask", "deny"]
@@ -45,6 +45,10 @@ class Actor:
     name: str
     groups: tuple[str, ...] = ()
     """What an `allow` list may name besides the person, such as `room:C01` or `role:7`."""
+
+    @classmethod
+    def of_bot(cls, bot: str) -> Self:
+        return cls(f"bot:{bot}", bot)
 
     @property
     def is_bot(self) -> bool:

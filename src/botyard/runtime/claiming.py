@@ -5,7 +5,7 @@ from dataclasses import replace
 from botyard.agent.prompt import note
 from botyard.common.words import Origin
 from botyard.runtime import commands, transcript
-from botyard.runtime.endings import conclude, fail
+from botyard.runtime.endings import ACCESS_LOST, conclude, fail
 from botyard.runtime.outbox import post, post_once
 from botyard.runtime.schedules.firing import POST_AS_IS
 from botyard.runtime.setup import Setup
@@ -42,7 +42,7 @@ def claim(tx: Transaction, setup: Setup, conversation_id: str) -> tuple[Conversa
         if agent_is_gone:
             _abandon(step, f"The agent {conversation.agent} no longer exists.")
         elif scope is None:
-            _abandon(step, "I stopped, because the person who asked no longer has access.")
+            _abandon(step, ACCESS_LOST)
         elif taken.state == "active":
             _recover(step)
         else:

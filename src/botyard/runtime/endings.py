@@ -6,6 +6,8 @@ from botyard.runtime import messaging
 from botyard.runtime.schedules import outcomes
 from botyard.runtime.step import Step
 
+ACCESS_LOST = "I stopped, because the person who asked no longer has access."
+
 
 def conclude(step: Step, text: str, *, failed: bool = False, announced: bool = False) -> None:
     """`announced` means that the chat has been told already."""

@@ -21,14 +21,14 @@ class Listener:
         self._handlers: dict[tuple[str, str], WebhookHandler] = {}
         self._runner: web.AppRunner | None = None
         self._opening = asyncio.Lock()
-        self.url: str | None = None
+        self._url: str | None = None
 
     async def add(self, bot: str, channel: str, handler: WebhookHandler) -> None:
         async with self._opening:
             if self._runner is None:
                 await self._open()
         self._handlers[bot, channel] = handler
-        log.info("%s on %s: webhook at %s/channels/%s/%s", bot, channel, self.url, bot, channel)
+        log.info("%s on %s: webhook at %s/channels/%s/%s", bot, channel, self._url, bot, channel)
 
     def remove(self, bot: str, channel: str) -> None:
         self._handlers.pop((bot, channel), None)
@@ -51,7 +51,7 @@ class Listener:
                 f"cannot listen on {where} ({error.strerror}). Change yard.http in bot.yaml"
             ) from None
         self._runner = runner
-        self.url = f"http://{self._http.host}:{runner.addresses[0][1]}"
+        self._url = f"http://{self._http.host}:{runner.addresses[0][1]}"
 
     async def _handle(self, request: web.Request) -> web.Response:
         handler = self._handlers.get((request.match_info["bot"], request.match_info["channel"]))

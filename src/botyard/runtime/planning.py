@@ -14,7 +14,7 @@ from botyard.runtime.facilities import Facilities
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step
 from botyard.store.records import Call, Conversation, Input
-from botyard.tools import AnyTool, Arguments, Scope, ToolError, UnknownTool, find_tool
+from botyard.tools import AnyTool, Arguments, Scope, ToolError, find_tool
 from botyard.tools.tool import as_payments
 
 T = TypeVar("T")
@@ -65,10 +65,7 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
     if call.agent not in scope.bot.roster:
         raise ToolError(f"The agent '{call.agent}' no longer exists, so its call did not run.")
     toolbox = caller.setup.toolbox(scope)
-    try:
-        tool = find_tool(call.name, (each.tool for each in toolbox.offered.values()))
-    except UnknownTool as error:
-        raise ToolError(str(error)) from None
+    tool = find_tool(call.name, (each.tool for each in toolbox.offered.values()))
 
     target = Forward(toolbox.offered[tool.id], call.arguments)
     found: list[Verdict] = []

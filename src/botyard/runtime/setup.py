@@ -84,7 +84,7 @@ class Setup:
             role = Role.MEMBER  # Owning one bot gives no more than membership of those that it messages.
         own_run = (
             bot.schedule(tx.budgets.get(turn.budget_id).file_schedule)
-            if principal == f"bot:{bot.id}"
+            if principal == Actor.of_bot(bot.id).principal
             else None
         )
         return Scope(

@@ -12,7 +12,7 @@ from botyard.models.contract import ModelError, Request, Response, ToolSchema
 from botyard.policy.toolbox import Toolbox
 from botyard.runtime import calls, transcript
 from botyard.runtime.budgets import over_daily_limit, used_up
-from botyard.runtime.endings import conclude, fail
+from botyard.runtime.endings import ACCESS_LOST, conclude, fail
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step, close_calls
@@ -85,7 +85,7 @@ class Turn:
         scope = self.setup.scope(tx, self.input, conversation, access=latest)
         if scope is None:
             close_calls(tx, conversation, pending="Refused: the person no longer has access.")
-            fail(step, "I stopped, because the person who asked no longer has access.")
+            fail(step, ACCESS_LOST)
             return None
         self.scope = scope
 

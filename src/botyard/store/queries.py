@@ -135,10 +135,11 @@ def rename_bot(connection: sa.Connection, old: str, new: str) -> None:
             connection.execute(sa.update(table).where(table.c.agent == old, belongs).values(agent=new))
     for table in tables.values():
         if "actor" in table.c:
-            itself = table.c.actor["principal"].as_string() == f"bot:{old}"
-            connection.execute(sa.update(table).where(itself).values(actor=Actor(f"bot:{new}", new)))
+            itself = table.c.actor["principal"].as_string() == Actor.of_bot(old).principal
+            connection.execute(sa.update(table).where(itself).values(actor=Actor.of_bot(new)))
     renames = {"bot": (old, new), "home": (old, new)}
-    renames |= dict.fromkeys(("audience", "principal"), (f"bot:{old}", f"bot:{new}"))
+    renames |= {"audience": (Audience.bot(old), Audience.bot(new))}
+    renames |= {"principal": (Actor.of_bot(old).principal, Actor.of_bot(new).principal)}
     for table in tables.values():
         for column, (before, after) in renames.items():
             if column in table.c:

@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar, Unpack, overload
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.common.secrets import redact
+from botyard.tools.context import ToolError
 from botyard.tools.tool import Tool, ToolOptions, tool
 
 P = ParamSpec("P")
@@ -47,7 +48,7 @@ class Toolset:
         return iter(self._tools.values())
 
 
-class UnknownTool(LookupError):
+class UnknownTool(ToolError):
     pass
 
 

@@ -13,7 +13,7 @@ from botyard.runtime import questions
 from botyard.runtime.budgets import used_up
 from botyard.runtime.contexts import AtomicContext, CallContext, Forward
 from botyard.runtime.step import PARKED, Outcome
-from botyard.tools import AnyTool, Scope, ToolError, Toolset, UnknownTool, find_tool
+from botyard.tools import AnyTool, Scope, ToolError, Toolset, find_tool
 from botyard.toolsets.parameters import Seconds, Text
 
 toolset = Toolset()
@@ -99,10 +99,7 @@ def call_tool(
     context: CallContext, toolset_id: str, tool_name: str, arguments: dict[str, Any] | None = None
 ) -> Forward:
     """Call a tool that list_toolset_tools has shown."""
-    try:
-        tool = find_tool(tool_name, _reachable_in(context, toolset_id))
-    except UnknownTool as error:
-        raise ToolError(str(error)) from None
+    tool = find_tool(tool_name, _reachable_in(context, toolset_id))
     return Forward(context.toolbox.reachable[tool.id], json.dumps(arguments or {}))
 
 

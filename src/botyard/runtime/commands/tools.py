@@ -8,7 +8,7 @@ from botyard.common.errors import BotyardError
 from botyard.common.words import Role
 from botyard.runtime.commands.registry import Speaker, command
 from botyard.runtime.step import Step
-from botyard.tools import AnyTool, UnknownTool, find_tool
+from botyard.tools import AnyTool, find_tool
 
 _USAGE = 'Write `/tool NAME key=value` or `/tool NAME {"key": "value"}`. /tools lists the names.'
 
@@ -29,10 +29,7 @@ def tool(speaker: Speaker, text: str) -> None:
     if not text or speaker.turn is None:
         raise BotyardError(_USAGE)
     name, arguments = [*text.split(maxsplit=1), ""][:2]
-    try:
-        chosen = find_tool(name, _offered(speaker))
-    except UnknownTool as error:
-        raise BotyardError(str(error)) from None
+    chosen = find_tool(name, _offered(speaker))
     step = Step(speaker.tx, speaker.setup, speaker.chat, speaker.turn)
     step.add_call(chosen.id, _as_json(arguments, chosen), entry_id=None)
 

@@ -40,7 +40,7 @@ def _match(tx: Transaction, setup: Setup, bot: BotSpec, spec: ScheduleSpec) -> N
         "agent": spec.agent or bot.id,
         "action": "text" if spec.text else "prompt",
         "text": spec.text or spec.prompt,
-        "actor": Actor(f"bot:{bot.id}", bot.id),
+        "actor": Actor.of_bot(bot.id),
         "audience": Audience.bot(bot.id),
         "follow_ups": bot.limits.wakes,
         "file_schedule": spec.id,

@@ -54,7 +54,7 @@ class Journal(logging.Handler):
             use.call = tx.calls.get(use.call_id)
             use.tool = use.tool or _meant(use.call, tools)
             if use.ran:
-                with suppress(UnknownTool, ToolError):
+                with suppress(ToolError):
                     valid = find_tool(use.tool, tools).signature.validate(json.dumps(use.arguments))
                     use.received = to_jsonable_python(valid, fallback=str)
         self.seen.approvals = [

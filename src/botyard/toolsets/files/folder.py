@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from botyard.common.words import Audience, Role
+from botyard.common.words import Actor, Audience, Role
 from botyard.runtime.contexts import CallContext
 from botyard.store import Transaction
 from botyard.store.files import FileInfo
@@ -64,7 +64,7 @@ class Folder:
         if not lasting:
             root = tx.conversations.get(context.conversation.root_id)
             return cls(tx, context.bot, root.id, root.audience, may_share=False)
-        may_share = context.role is Role.OWNER or context.principal == f"bot:{context.bot}"
+        may_share = context.role is Role.OWNER or context.principal == Actor.of_bot(context.bot).principal
         return cls(tx, context.bot, "", context.conversation.audience, may_share)
 
     def list(self, under: str = "/") -> Sequence[FileInfo]:
