@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from botyard.common.errors import BotyardError
-    from botyard.tools import ToolContext, ToolError, Toolset, tool
+    from botyard.tools import Image, ToolContext, ToolError, ToolResult, Toolset, tool
     from botyard.yard import Yard
 
-__all__ = ["BotyardError", "ToolContext", "ToolError", "Toolset", "Yard", "tool"]
+__all__ = ["BotyardError", "Image", "ToolContext", "ToolError", "ToolResult", "Toolset", "Yard", "tool"]
 
 _HOMES = {"Yard": "botyard.yard", "BotyardError": "botyard.common.errors"}
 

@@ -70,7 +70,7 @@ def test_all_mistakes_are_listed_and_the_rest_is_kept(load):
         (5, "agents.billing.toolsets: 'id' is missing."),
         (6, "agents.silent: 'instructions' is missing."),
         (7, "agents.silent.limits.handoffs: must be a whole number, in digits only."),
-        (9, "catalog.orders: needs exactly one of 'python' and 'tools'."),
+        (9, "catalog.orders: needs exactly one of 'python', 'tools', 'mcp' and 'wasm'."),
     ]
     bot = loaded.default
     billing, silent = bot.spec.agents.values()

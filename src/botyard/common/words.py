@@ -7,6 +7,7 @@ from typing import Literal, Self, TypeAlias
 PermissionClass: TypeAlias = Literal["read", "write", "send", "delete", "pay"]
 Verdict: TypeAlias = Literal["allow", "ask", "deny"]
 Posture: TypeAlias = Literal["read_only", "careful", "guarded", "trusted"]
+Access: TypeAlias = Literal["read_only", "edit_with_undo", "ask_before_edit"]
 
 LOCAL = "local"
 """The principal of the operator at the shell, who is always an owner."""
@@ -90,3 +91,17 @@ class Button:
     label: str
     value: str
     """Comes back when the button is pressed. ASCII, at most 64 bytes."""
+
+
+@dataclass(frozen=True)
+class Pick:
+    """Tools granted to one conversation, beyond those that its agent binds."""
+
+    toolset: str
+    tool: str = ""
+    """An id, or empty for the whole toolset."""
+    requested: bool = False
+    """An agent asked for it, so it lasts only while the catalog lets agents add it."""
+    folder: str | None = None
+    access: Access | None = None
+    ask_first: bool | None = None

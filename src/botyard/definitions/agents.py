@@ -1,13 +1,13 @@
 """What a bot file may say about an agent."""
 
 from datetime import timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from botyard.common.words import Posture, Verdict
-from botyard.definitions.fields import Credentials, Duration, Id, Many, Secret, Spec, short_for
-from botyard.definitions.grants import Host, Search, SiteSecret
+from botyard.definitions.fields import Duration, Id, Many, Matching, Secret, Spec, short_for
+from botyard.definitions.grants import Grants, Search, SiteSecret
 
 
 class Price(Spec):
@@ -34,15 +34,20 @@ class ModelSpec(Spec):
     """For a model whose price is not published."""
 
 
-class Binding(Spec):
+Alias: TypeAlias = Annotated[
+    str, Matching(r"(?!.*__)[A-Za-z0-9_-]{1,64}", "is not a tool's name: use A-Z a-z 0-9 - and single _")
+]
+
+
+class Binding(Grants):
     id: str
     """A toolset, built in or from the catalog, or `all` for every built-in one."""
     tools: Many[str] = []
     """Bind only these. Empty means every tool."""
-    credentials: Credentials = {}
-    """Secrets that this toolset's tools are handed."""
-    hosts: Many[Host] | None = None
-    """For `web` and the browser: the only hosts to reach. A private one works only if named exactly."""
+    aliases: dict[str, Alias] = {}
+    """For some of its tools, the name that the model sees."""
+    priority: int = 0
+    """Where two bindings have the same tool or alias, the higher wins, and then the later."""
     search: Annotated[Search, short_for("provider")] = Search()
     """For `web`: who answers `web_search`."""
     secrets: dict[Id, SiteSecret] = {}

@@ -2,14 +2,15 @@
 
 from datetime import timedelta
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt
 from tzlocal import get_localzone
 
 from botyard.common.words import Verdict
 from botyard.definitions.agents import AgentSpec
+from botyard.definitions.catalog import CatalogEntry
 from botyard.definitions.channels import ChannelSettings
 from botyard.definitions.fields import Duration, Id, Many, Principal, Room, Spec, Zone, short_for
 from botyard.definitions.grants import Money
@@ -41,19 +42,6 @@ class Guests(Spec):
     """Schedules that each guest may hold."""
     min_interval: Duration = timedelta(hours=1)
     """The least time between two firings of a guest's schedule."""
-
-
-class CatalogEntry(Spec):
-    python: str | None = None
-    """A Python file, relative to the yard, whose tools make up the toolset."""
-    tools: Many[str] | None = None
-    """Tools from other toolsets, gathered under one name."""
-
-    @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if (self.python is None) == (self.tools is None):
-            raise ValueError("needs exactly one of 'python' and 'tools'")
-        return self
 
 
 class Group(Spec):

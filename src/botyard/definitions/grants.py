@@ -1,11 +1,12 @@
 """What a bot file may say about the outside world that its tools reach."""
 
 import re
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator
 
-from botyard.definitions.fields import Many, Secret, Spec
+from botyard.common.words import Access
+from botyard.definitions.fields import Credentials, Many, Secret, Spec
 
 
 def _host_pattern(text: str) -> str:
@@ -18,6 +19,27 @@ def _host_pattern(text: str) -> str:
 
 
 Host: TypeAlias = Annotated[str, AfterValidator(_host_pattern)]
+
+
+class Grants(Spec):
+    credentials: Credentials = {}
+    """Secrets that this toolset's tools are handed."""
+    hosts: Many[Host] | None = None
+    """The only hosts to reach. A private one works only if named exactly."""
+    ask_first: bool = False
+    """The first request to each host waits for a person."""
+    folder: str | None = None
+    """A real folder, relative to the yard, and the only one that the tools see."""
+    access: Access = "read_only"
+    """What the tools may do in the folder."""
+
+    def over(self, defaults: "Grants | None") -> Self:
+        """With each grant that is not written here taken from `defaults`."""
+        if defaults is None:
+            return self
+        taken = (defaults.model_fields_set & Grants.model_fields.keys()) - self.model_fields_set
+        inherited = {key: getattr(defaults, key) for key in taken}
+        return self.model_copy(update=inherited | {"credentials": defaults.credentials | self.credentials})
 
 
 class SiteSecret(Spec):

@@ -1,18 +1,17 @@
 """Who may approve a call."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from botyard.common.words import LOCAL, PermissionClass
 from botyard.definitions.bots import ApprovalRule, BotSpec
 from botyard.policy.verdicts import gravest, most_specific
-from botyard.tools import AnyTool
 
 
-def approval_rule(bot: BotSpec, tool: AnyTool, classes: Mapping[str, PermissionClass]) -> ApprovalRule:
+def approval_rule(bot: BotSpec, names: Sequence[str], classes: Mapping[str, PermissionClass]) -> ApprovalRule:
     """The bot's rule, with whatever `approvals.tools` says differently for this call."""
     gravest_first = sorted(classes, key=lambda action: classes[action] != gravest(classes.values()))
     for action in gravest_first:
-        if special := most_specific(bot.approvals.tools, tool, action, classes[action]):
+        if special := most_specific(bot.approvals.tools, names, action, classes[action]):
             return bot.approvals.model_copy(
                 update={key: getattr(special, key) for key in special.model_fields_set}
             )

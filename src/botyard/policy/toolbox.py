@@ -1,30 +1,34 @@
 """Which tools an agent has."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from botyard.common.words import Role, Surface
 from botyard.definitions import RESERVED_TOOLSETS
-from botyard.definitions.agents import AgentSpec, Binding
-from botyard.policy.verdicts import TASK_COMPLETE, verdicts
-from botyard.tools import AnyTool, Catalog, Scope, UnknownTool, all_tools, find_tool
+from botyard.definitions.agents import Binding
+from botyard.definitions.catalog import Adding
+from botyard.policy.binding import Binder, Bound
+from botyard.policy.verdicts import LOAD_TOOLS, TASK_COMPLETE, verdicts
+from botyard.tools import AnyTool, Catalog, Listing, Mount, Scope, all_tools, find_tool
+from botyard.tools.catalog import served_name
 
-CORE_PRESET = (
-    "system__ask_user",
-    "system__switch_to_agent",
-    "system__invoke_agent",
-    "web__web_search",
-    "web__web_fetch",
-    "bot__schedule",
-)
+MOST_CATALOG_TOOLS = 15
+MOST_SCHEMA_BYTES = 8000
+"""Past either of these, a model is shown only some of an agent's catalog tools at a time."""
+
+REQUEST_TOOL = "search__request_tool"
 SESSION_TOOLSETS = ("workspace", "workspace_ext")
+_NOT_BOUND = "not bound to this agent"
 
 
 @dataclass(frozen=True)
-class Bound:
-    tool: AnyTool
-    binding: Binding
+class Requestable:
+    bound: Bound
+    toolset: str
+    adding: Adding
 
 
 @dataclass
@@ -32,70 +36,132 @@ class Toolbox:
     """Each mapping is by tool id."""
 
     offered: dict[str, Bound] = field(default_factory=dict)
+    """What a model may call directly, whether or not it is being shown the schema."""
     reachable: dict[str, Bound] = field(default_factory=dict)
     """What `call_tool` may call: the offered tools and the discoverable ones."""
+    requestable: dict[str, Requestable] = field(default_factory=dict)
+    """What `request_tool` may add."""
     withheld: dict[str, str] = field(default_factory=dict)
-    """Why each other tool in the catalog is not offered."""
+    """Why each other tool in the catalog is not offered. A server whose tools are unknown has one entry."""
     reachable_toolsets: dict[str, list[AnyTool]] = field(default_factory=dict)
     """The reachable tools again, by toolset id."""
+    mounts: dict[Mount, Listing] = field(default_factory=dict)
+    """The servers that all this depends on."""
+
+    def find(self, name: str) -> Bound:
+        """An offered tool, by any of its names."""
+        exact = next((each for each in self.offered.values() if each.name == name), None)
+        return exact or self.offered[find_tool(name, (each.tool for each in self.offered.values())).id]
+
+    @cached_property
+    def deferrable(self) -> dict[str, Bound]:
+        """The offered catalog tools, if there are too many to show a model at once."""
+        own = {key: each for key, each in self.offered.items() if each.tool.toolset not in RESERVED_TOOLSETS}
+        size = sum(schema_bytes(each) for each in own.values())
+        return own if len(own) > MOST_CATALOG_TOOLS or size > MOST_SCHEMA_BYTES else {}
 
 
-def toolbox_for(scope: Scope, catalog: Catalog) -> Toolbox:
-    bound = {each.tool.id: each for each in bound_tools(scope.agent, catalog)}
-    discoverable = {each.tool.id: each for each in discoverable_tools(scope.agent, catalog)}
-    toolbox = Toolbox()
-    for tool in all_tools(catalog):
-        if tool.id == TASK_COMPLETE and not tool.withheld(scope):
-            toolbox.offered[tool.id] = toolbox.reachable[tool.id] = Bound(tool, Binding(id=tool.toolset))
-        elif tool.id not in bound and tool.id not in discoverable:
-            toolbox.withheld[tool.id] = _why_not_here(tool, scope) or "not bound to this agent"
-        elif reason := _why_not_here(tool, scope) or _why_not_permitted(tool, scope):
-            toolbox.withheld[tool.id] = reason
-        elif tool.id in bound:
-            toolbox.offered[tool.id] = toolbox.reachable[tool.id] = bound[tool.id]
+def schema_bytes(bound: Bound) -> int:
+    shown = [bound.name, bound.tool.description, bound.tool.signature.schema]
+    return len(json.dumps(shown, ensure_ascii=False, separators=(",", ":")).encode())
+
+
+def toolbox_for(scope: Scope, catalog: Catalog, listing: Callable[[Mount], Listing]) -> Toolbox:
+    binder = Binder(scope.bot.id, scope.agent, catalog, listing)
+    bound = _settled([*binder.bound(), *binder.picked(scope.picks)])
+    forwarded = any(each.tool.forwards and not _why_not(each, scope, catalog) for each in bound.values())
+    discoverable = _settled(binder.discoverable()) if forwarded else {}
+    may_request = REQUEST_TOOL in bound or REQUEST_TOOL in discoverable
+    sources = {each.tool.id: (toolset, each) for toolset, each in binder.requestable()} if may_request else {}
+    candidates = {key: each for key, (_, each) in sources.items()} | discoverable | bound
+
+    toolbox = Toolbox(mounts=binder.mounts)
+    known = {tool.id: tool for tool in all_tools(catalog)}
+    candidates = _with_namesakes_marked(candidates, known.values())
+    for tool_id in known | candidates:
+        if (each := candidates.get(tool_id)) is None:
+            toolbox.withheld[tool_id] = _why_not_here(known[tool_id], scope) or _NOT_BOUND
+        elif reason := _why_not(each, scope, catalog):
+            toolbox.withheld[tool_id] = reason
+        elif tool_id in bound:
+            toolbox.offered[tool_id] = toolbox.reachable[tool_id] = each
+        elif tool_id in discoverable:
+            toolbox.reachable[tool_id] = each
+            toolbox.withheld[tool_id] = f"{_NOT_BOUND}, but call_tool reaches it"
         else:
-            toolbox.reachable[tool.id] = discoverable[tool.id]
+            toolset = sources[tool_id][0]
+            toolbox.requestable[tool_id] = Requestable(each, toolset, binder.adding(toolset, each.tool))
+            toolbox.withheld[tool_id] = f"{_NOT_BOUND}, but request_tool can add it"
 
-    forwarded = any(each.tool.forwards for each in toolbox.offered.values())
-    for tool_id in toolbox.reachable.keys() - toolbox.offered.keys():
-        toolbox.withheld[tool_id] = (
-            f"not bound to this agent{', but call_tool reaches it' if forwarded else ''}"
-        )
-    if not forwarded:
-        toolbox.reachable = toolbox.offered
-    for toolset_id, toolset in catalog.items():
-        if tools := [tool for tool in toolset if tool.id in toolbox.reachable]:
+    _add_runtime_tools(toolbox, scope, known)
+    _note_servers(toolbox, catalog)
+    for toolset_id in catalog:
+        parts = catalog.parts(toolset_id)
+        tools = [each.tool for each in toolbox.reachable.values() if each.tool.toolset in parts]
+        if tools := [tool for tool in tools if tool.id in (parts[tool.toolset] or [tool.id])]:
             toolbox.reachable_toolsets[toolset_id] = tools
     return toolbox
 
 
-def bound_tools(agent: AgentSpec, catalog: Catalog) -> Iterator[Bound]:
-    if agent.toolsets is None:
-        for name in CORE_PRESET if agent.allowed_tools is None else agent.allowed_tools:
-            with suppress(UnknownTool):
-                tool = find_tool(name, all_tools(catalog))
-                yield Bound(tool, Binding(id=tool.toolset))
-        return
-    # A binding by name comes last, so that its settings win over those of `all`.
-    for binding in sorted(agent.toolsets, key=lambda binding: binding.id != "all"):
-        for tool in tools_in(binding.id, catalog):
-            if not binding.tools or set(binding.tools) & set(tool.names):
-                yield Bound(tool, binding)
+def _settled(bound: Iterable[Bound]) -> dict[str, Bound]:
+    """Of two with the same tool the later stays, and of two with the same alias the later keeps it."""
+    by_id: dict[str, Bound] = {}
+    for each in bound:
+        by_id.pop(each.tool.id, None)
+        by_id[each.tool.id] = each
+    holders = {each.alias: each for each in by_id.values()}
+    return {
+        tool_id: _without_alias(each) if each.alias and holders[each.alias] is not each else each
+        for tool_id, each in by_id.items()
+    }
 
 
-def tools_in(toolset_id: str, catalog: Catalog) -> list[AnyTool]:
-    if toolset_id == "all":
-        return [tool for tool in all_tools(catalog) if tool.toolset in RESERVED_TOOLSETS]
-    return all_tools(catalog) if toolset_id == "*" else list(catalog.get(toolset_id, ()))
+def _without_alias(bound: Bound) -> Bound:
+    aliases = tuple(name for name in bound.tool.aliases if name != bound.alias)
+    return Bound(replace(bound.tool, aliases=aliases), bound.binding)
 
 
-def discoverable_tools(agent: AgentSpec, catalog: Catalog) -> Iterator[Bound]:
-    bindings = {binding.id: binding for binding in agent.toolsets or ()}
-    for toolset_id in agent.discover:
-        for tool in tools_in(toolset_id, catalog):
-            yield Bound(
-                tool, bindings.get(toolset_id) or bindings.get(tool.toolset) or Binding(id=tool.toolset)
-            )
+def _with_namesakes_marked(candidates: dict[str, Bound], known: Iterable[AnyTool]) -> dict[str, Bound]:
+    """A server chooses its tools' names, and must not gain what a file allows another tool of that name."""
+    static = {tool.id: tool for tool in known}
+    everything = static | {tool_id: each.tool for tool_id, each in candidates.items()}
+    uses = Counter(name for tool in everything.values() for name in set(tool.names))
+    return candidates | {
+        tool_id: replace(each, tool=replace(each.tool, has_namesake=True))
+        for tool_id, each in candidates.items()
+        if tool_id not in static and uses[each.tool.name] > 1
+    }
+
+
+def _add_runtime_tools(toolbox: Toolbox, scope: Scope, known: dict[str, AnyTool]) -> None:
+    """These come with the situation, whatever is bound or fenced."""
+    reasons = {
+        TASK_COMPLETE: known[TASK_COMPLETE].withheld(scope),
+        LOAD_TOOLS: None if toolbox.deferrable else "no tool is deferred",
+    }
+    for tool_id, reason in reasons.items():
+        for mapping in (toolbox.offered, toolbox.reachable, toolbox.requestable, toolbox.withheld):
+            mapping.pop(tool_id, None)
+        if tool := known.get(tool_id):
+            if reason:
+                toolbox.withheld[tool_id] = reason
+            else:
+                toolbox.offered[tool_id] = toolbox.reachable[tool_id] = Bound(tool, Binding(id=tool.toolset))
+
+
+def _note_servers(toolbox: Toolbox, catalog: Catalog) -> None:
+    for toolset_id in catalog.served.keys() - {mount.toolset for mount in toolbox.mounts}:
+        toolbox.withheld[served_name(toolset_id, catalog.served[toolset_id])] = _NOT_BOUND
+    accounted_for = {*toolbox.offered, *toolbox.withheld}
+    for mount, listing in toolbox.mounts.items():
+        toolbox.withheld |= {tool.id: _NOT_BOUND for tool in listing.tools if tool.id not in accounted_for}
+        if listing.problem:
+            toolbox.withheld[mount.name] = listing.problem
+
+
+def _why_not(bound: Bound, scope: Scope, catalog: Catalog) -> str | None:
+    tool = bound.tool
+    return _why_not_here(tool, scope) or _why_unenforced(bound, catalog) or _why_not_permitted(tool, scope)
 
 
 def _why_not_here(tool: AnyTool, scope: Scope) -> str | None:
@@ -104,9 +170,20 @@ def _why_not_here(tool: AnyTool, scope: Scope) -> str | None:
     return tool.withheld(scope)
 
 
+def _why_unenforced(bound: Bound, catalog: Catalog) -> str | None:
+    entry, binding = catalog.entries.get(bound.tool.toolset), bound.binding
+    if entry is None or entry.python is None:
+        return None
+    # `hosts` in the agent's own binding is only warned of, as files that have it must keep working.
+    listed = any(each and each.hosts is not None for each in (entry, catalog.entries.get(binding.id)))
+    if listed or binding.folder or binding.ask_first:
+        return "a Python toolset is trusted code: `hosts`, `ask_first` and `folder` cannot be enforced on it"
+    return None
+
+
 def _why_not_permitted(tool: AnyTool, scope: Scope) -> str | None:
     fence = scope.agent.allowed_tools
-    if fence is not None and not set(fence) & set(tool.names):
+    if fence is not None and not all(set(fence) & set(names) for names in tool.readings):
         return "outside the allowed_tools fence"
     if set(verdicts(tool, scope)) == {"deny"}:
         return "denied to guests" if scope.role is Role.GUEST else "denied by the posture or permissions"

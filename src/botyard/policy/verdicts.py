@@ -1,6 +1,6 @@
 """Whether a call runs, asks first or is refused."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar, get_args
 
 from botyard.common.words import PermissionClass, Posture, Role, Verdict
@@ -9,6 +9,7 @@ from botyard.tools import AnyTool, Arguments, Scope
 T = TypeVar("T")
 
 TASK_COMPLETE = "work__task_complete"
+LOAD_TOOLS = "search__load_tools"
 
 _POSTURES: dict[Posture, dict[PermissionClass, Verdict]] = {
     "read_only": {"read": "allow", "write": "deny", "send": "deny", "delete": "deny", "pay": "deny"},
@@ -28,17 +29,20 @@ def gravest(classes: Iterable[PermissionClass]) -> PermissionClass:
 
 
 def most_specific(
-    entries: Mapping[str, T], tool: AnyTool, action: str, permission: PermissionClass
+    entries: Mapping[str, T], names: Sequence[str], action: str, permission: PermissionClass
 ) -> T | None:
     """The entry for `tool.action`, else for the tool, else for the class."""
-    by_tool = [name for name in tool.names if name not in get_args(PermissionClass)]
-    keys = [*(f"{name}.{action}" for name in tool.names), *by_tool, permission]
+    by_tool = [name for name in names if name not in get_args(PermissionClass)]
+    keys = [*(f"{name}.{action}" for name in names), *by_tool, permission]
     return next((entries[key] for key in keys if key in entries), None)
 
 
 def verdicts(tool: AnyTool, scope: Scope, arguments: Arguments | None = None) -> list[Verdict]:
     """One for each action in a call or, with no arguments given, in any call."""
-    return [_verdict(tool, scope, *action) for action in tool.classes(arguments).items()]
+    return [
+        strictest(_verdict(tool, names, scope, *action) for names in tool.readings)
+        for action in tool.classes(arguments).items()
+    ]
 
 
 def payment_verdict(scope: Scope) -> Verdict:
@@ -51,12 +55,14 @@ def payment_verdict(scope: Scope) -> Verdict:
     )
 
 
-def _verdict(tool: AnyTool, scope: Scope, action: str, permission: PermissionClass) -> Verdict:
-    if tool.id == TASK_COMPLETE:
-        return "allow"  # A task that could not be finished would hold its parent for ever.
+def _verdict(
+    tool: AnyTool, names: Sequence[str], scope: Scope, action: str, permission: PermissionClass
+) -> Verdict:
+    if tool.id in (TASK_COMPLETE, LOAD_TOOLS):
+        return "allow"  # Or else a task could hold its parent for ever, and a schema stay out of sight.
 
     def listed_in(permissions: Mapping[str, Verdict]) -> Verdict | None:
-        return most_specific(permissions, tool, action, permission)
+        return most_specific(permissions, names, action, permission)
 
     agent = scope.agent
     contained = tool.contained and permission != "pay" and agent.posture in _ALLOW_CONTAINED

@@ -4,60 +4,36 @@ import json
 from typing import Literal, TypeAlias
 
 from botyard.common.errors import BotyardError
-from botyard.common.words import LOCAL, Actor, Address, Button
+from botyard.common.words import LOCAL, Actor, Address, Button, Role
 from botyard.definitions.bots import ApprovalRule, BotSpec
 from botyard.policy.approvers import approval_rule, approvers
 from botyard.runtime import waits
 from botyard.runtime.addresses import direct_address, owners_chats, reachable, room_address
+from botyard.runtime.hurdles import Hurdle, approvers_of
 from botyard.runtime.outbox import post, verbatim
 from botyard.runtime.planning import Plan
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import PARKED, Outcome, Step
 from botyard.store import Transaction
-from botyard.store.records import Call, Grant, Wait, new_id
+from botyard.store.records import ANYONE, Call, Grant, Wait, new_id
+from botyard.tools import all_tools
 
 Decision: TypeAlias = Literal["approve", "always", "deny"]
 
 
-CONFIRMATION = "confirmation"
-"""The hurdle that the requester clears, where the approvers clear any other."""
-
-
-def next_hurdle(step: Step, call: Call, plan: Plan) -> str | None:
-    """What somebody must still say yes to before the call runs."""
-    hurdles = []
-    if plan.tool.lasting(plan.arguments) and step.tx.budgets.get(step.input.budget_id).outside_content:
-        hurdles.append(CONFIRMATION)
-    if plan.verdict == "ask" and not _always_approved(step, plan):
-        # So that an approval does not carry over to a page that has moved meanwhile.
-        hurdles.append(f"approval {plan.tool.id} {plan.host} {plan.starts_from}")
-    return next((hurdle for hurdle in hurdles if hurdle not in call.cleared), None)
-
-
-def _always_approved(step: Step, plan: Plan) -> bool:
-    bot, requester = step.setup.bots[step.conversation.bot], step.input.actor.principal
-    grant = step.tx.grants.first(bot=bot.id, principal=requester, tool=plan.tool.id, host=plan.host)
-    # A grant goes no further than whoever gave it could approve now.
-    return plan.permission != "pay" and grant is not None and grant.granted_by in _approvers(step, plan)
-
-
-def _approvers(step: Step, plan: Plan) -> list[str]:
-    bot = step.setup.bots[step.conversation.bot]
-    rule = approval_rule(bot, plan.tool, plan.classes)
-    return approvers(rule, bot, step.setup.default.owners, step.input.actor.principal)
-
-
-def request(step: Step, call: Call, plan: Plan, hurdle: str) -> Outcome:
+def request(step: Step, call: Call, plan: Plan, hurdle: Hurdle) -> Outcome:
     bot, actor, tool = step.setup.bots[step.conversation.bot], step.input.actor, plan.tool
-    rule = approval_rule(bot, tool, plan.classes)
-    if hurdle == CONFIRMATION:
+    rule = approval_rule(bot, tool.names, plan.classes)
+    if hurdle.kind == "confirmation":
         opening = f"Please confirm that you want this, since I have just read outside content: `{tool.id}`"
         places = (
             owners_chats(step.tx, step.setup, step.conversation.home)
             if actor.is_bot
             else [step.conversation.address]
         )
-    elif people := _approvers(step, plan):
+    elif hurdle.kind == "host" and plan.context.role is Role.GUEST:
+        return Outcome(f"Denied: {hurdle.subject} has not been allowed for {tool.id}.", is_error=True)
+    elif people := approvers_of(step, plan):
         requester = f"`{_plain(actor.name)}` ({actor.principal})"
         opening = f"Approval needed. {requester} asks {call.agent} to run `{tool.id}`"
         places = _where_to_ask(step, bot, rule, people)
@@ -67,13 +43,27 @@ def request(step: Step, call: Call, plan: Plan, hurdle: str) -> Outcome:
         )
 
     shown = json.dumps(json.loads(plan.arguments_json), indent=2, ensure_ascii=False)
-    details = {"bot": bot.id, "tool": tool.id, "classes": plan.classes, "host": plan.host, "arguments": shown}
-    wait = step.open_wait("approval", call, rule.expire_after, hurdle=hurdle, **details)
+    host = hurdle.subject if hurdle.kind == "host" else plan.host
+    wait = step.open_wait(
+        "approval",
+        call,
+        rule.expire_after,
+        hurdle=hurdle.key,
+        cut_short=hurdle.cut_short,
+        bot=bot.id,
+        tool=tool.id,
+        names=tool.names,
+        connects_as=tool.connects_as,
+        classes=plan.classes,
+        host=host,
+        arguments=shown,
+    )
     decisions = ["approve", "always", "deny"] if _can_be_always(wait) else ["approve", "deny"]
     buttons = [Button(decision.title(), f"{wait.id}:{decision}") for decision in decisions]
     page = f", starting from `{_plain(plan.starts_from)}`" if plan.starts_from else ""
     commands = f"`/approve {wait.id}` or `/deny {wait.id}`"
-    text = f"{opening}{_on(plan.host)}{page}\n{verbatim(shown, 'json')}\n{commands}"
+    lines = [f"{opening}{_on(host)}{page}", _remark(plan, hurdle), verbatim(shown, "json"), commands]
+    text = "\n".join(filter(None, lines))
     for address in places or [direct_address(step.tx, step.conversation.home, LOCAL)]:
         post(step.tx, address, text, step.input.budget_id, buttons=buttons, wait_id=wait.id)
     if step.conversation.address not in places and not actor.is_bot:
@@ -82,21 +72,34 @@ def request(step: Step, call: Call, plan: Plan, hurdle: str) -> Outcome:
     return PARKED
 
 
+def _remark(plan: Plan, hurdle: Hurdle) -> str:
+    if hurdle.kind == "host":
+        return (
+            f"It is the first request there. Approving lets `{plan.tool.connects_as}` reach it from now on."
+        )
+    return plan.asks if hurdle.kind == "once" else ""
+
+
+def _kind(wait: Wait) -> str:
+    return str(wait.details["hurdle"]).partition(" ")[0]
+
+
 def _can_be_always(wait: Wait) -> bool:
-    return wait.details["hurdle"] != CONFIRMATION and "pay" not in wait.details["classes"].values()
+    return _kind(wait) == "approval" and "pay" not in wait.details["classes"].values()
 
 
 def may_decide(setup: Setup, wait: Wait, principal: str) -> bool:
     """By the files as they are now, so that removing an approver takes effect at once."""
-    if wait.details["hurdle"] == CONFIRMATION:
+    if _kind(wait) == "confirmation":
         if not wait.actor.is_bot:
             return principal == wait.actor.principal
         return setup.owns(principal, wait.details["bot"])  # An unattended run's requester is its owners.
     bot = setup.bots.get(wait.details["bot"])
-    tool = setup.tool(wait.details["tool"])
-    if bot is None or tool is None:
+    if bot is None:
         return setup.owns(principal, wait.details["bot"])
-    rule = approval_rule(bot, tool, wait.details["classes"])
+    tool_id = wait.details["tool"]
+    known = (tool.names for tool in all_tools(setup.catalog) if tool.id == tool_id)
+    rule = approval_rule(bot, wait.details.get("names") or next(known, [tool_id]), wait.details["classes"])
     return principal in approvers(rule, bot, setup.default.owners, wait.actor.principal)
 
 
@@ -110,24 +113,39 @@ def decide(tx: Transaction, setup: Setup, wait: Wait, approver: Actor, decision:
     if decision == "deny":
         waits.end(tx, wait, f"Denied by {approver.principal}. The call did not run.", is_error=True)
         return f"Denied `{details['tool']}`."
+    if _kind(wait) == "host":
+        return _allow_host(tx, wait, approver)
     if decision == "always" and not _can_be_always(wait):
         raise BotyardError("A call like this can be approved only one at a time.")
     waits.end(tx, wait, "Approved.")
     if decision == "approve":
         return f"Approved `{details['tool']}`."
-
-    covers = {
-        "bot": details["bot"],
-        "principal": wait.actor.principal,
-        "tool": details["tool"],
-        "host": details["host"],
-    }
-    tx.grants.delete(**covers)
-    grant = tx.grants.add(Grant(id=new_id(6), granted_by=approver.principal, created_at=tx.now, **covers))
+    grant = _grant(tx, wait, approver, principal=wait.actor.principal, tool=details["tool"])
     return (
         f"Approved. From now on {grant.principal} may run `{grant.tool}`{_on(grant.host)} without asking. "
         f"To undo: `/revoke {grant.id}`"
     )
+
+
+def _allow_host(tx: Transaction, wait: Wait, approver: Actor) -> str:
+    grant = _grant(tx, wait, approver, principal=ANYONE, tool=wait.details["connects_as"])
+    if wait.details["cut_short"]:
+        stopped = f"The call stopped at its request to {grant.host}, which is allowed now."
+        waits.end(
+            tx,
+            wait,
+            f"{stopped} It may have done part of its work: check before you repeat it.",
+            is_error=True,
+        )
+    else:
+        waits.end(tx, wait, "Approved.")
+    return f"`{grant.tool}` may reach `{_plain(grant.host)}` from now on. To undo: `/revoke {grant.id}`"
+
+
+def _grant(tx: Transaction, wait: Wait, approver: Actor, *, principal: str, tool: str) -> Grant:
+    covers = {"bot": wait.details["bot"], "principal": principal, "tool": tool, "host": wait.details["host"]}
+    tx.grants.delete(**covers)
+    return tx.grants.add(Grant(id=new_id(6), granted_by=approver.principal, created_at=tx.now, **covers))
 
 
 def _where_to_ask(step: Step, bot: BotSpec, rule: ApprovalRule, people: list[str]) -> list[Address]:

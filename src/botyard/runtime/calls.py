@@ -6,13 +6,16 @@ from typing import Any
 from pydantic_core import to_json
 
 from botyard.common.errors import BotyardError
+from botyard.common.hosts import HostAwaited
 from botyard.common.logs import get_logger
 from botyard.common.secrets import redact
 from botyard.runtime import approvals
 from botyard.runtime.contexts import AtomicContext
+from botyard.runtime.hurdles import host_hurdle, next_hurdle
 from botyard.runtime.planning import Caller, Plan, plan_call
 from botyard.runtime.step import Outcome, Step
 from botyard.store.records import Call
+from botyard.tools import ToolResult
 
 LONGEST_RESULT = 50_000
 
@@ -24,7 +27,8 @@ async def only_reads(caller: Caller, call: Call) -> bool:
         plan = await plan_call(caller, call)
     except Exception:
         return False
-    return plan.permission == "read" and plan.verdict == "allow" and not (plan.atomic or plan.tool.exclusive)
+    may_wait = plan.verdict != "allow" or plan.asks or plan.context.binding.ask_first
+    return plan.permission == "read" and not (may_wait or plan.atomic or plan.tool.exclusive)
 
 
 async def call_tool(caller: Caller, call: Call) -> None:
@@ -48,7 +52,7 @@ def _refuse(step: Step, call: Call, refusal: Outcome) -> None:
 
 def _record(step: Step, call: Call, plan: Plan) -> bool:
     """Say whether the tool is still to be run, having noted that it may be."""
-    if hurdle := approvals.next_hurdle(step, call, plan):
+    if hurdle := next_hurdle(step, call, plan):
         step.settle(call, approvals.request(step, call, plan, hurdle))
         return False
     step.tx.calls.update(call, state="running", permission=plan.permission)
@@ -65,7 +69,7 @@ def _record(step: Step, call: Call, plan: Plan) -> bool:
     return False
 
 
-async def _run(call: Call, plan: Plan) -> Outcome:
+async def _run(call: Call, plan: Plan) -> Outcome | HostAwaited:
     limit = asyncio.timeout(plan.tool.timeout_s)
     try:
         async with limit:
@@ -74,6 +78,8 @@ async def _run(call: Call, plan: Plan) -> Outcome:
         if (task := asyncio.current_task()) and task.cancelling():
             raise
         return _failure(call, error)  # Something that the tool awaited was cancelled, not the turn.
+    except HostAwaited as awaited:
+        return awaited
     except (Exception, SystemExit) as error:
         if not limit.expired():
             return _failure(call, error)
@@ -81,7 +87,11 @@ async def _run(call: Call, plan: Plan) -> Outcome:
         return Outcome(f"Timed out after {plan.tool.timeout_s:g} s.{doubt}", is_error=True)
 
 
-def _finish(step: Step, call: Call, plan: Plan, outcome: Outcome) -> None:
+def _finish(step: Step, call: Call, plan: Plan, outcome: Outcome | HostAwaited) -> None:
+    if isinstance(outcome, HostAwaited):
+        outcome = approvals.request(
+            step, call, plan, host_hurdle(outcome.host, cut_short=plan.permission != "read")
+        )
     if plan.tool.outside_content:
         step.tx.budgets.update_all({"id": step.input.budget_id}, outside_content=True)
     step.settle(call, outcome)
@@ -90,6 +100,8 @@ def _finish(step: Step, call: Call, plan: Plan, outcome: Outcome) -> None:
 def _outcome(value: Any) -> Outcome:
     if isinstance(value, Outcome):
         return value
+    if isinstance(value, ToolResult):
+        value = value.text
     return Outcome(_shortened(_as_text(value)) or "(empty)")
 
 

@@ -1,10 +1,13 @@
 """What built-in tools are told, beyond what every tool is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from botyard.common.hosts import Hosts
 from botyard.definitions.agents import Binding
-from botyard.policy.toolbox import Bound, Toolbox
+from botyard.policy.binding import Bound
+from botyard.policy.toolbox import Toolbox
 from botyard.runtime.facilities import Facilities
+from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step
 from botyard.store.records import Call, Conversation
 from botyard.tools import Scope, ToolContext
@@ -12,11 +15,14 @@ from botyard.tools import Scope, ToolContext
 
 @dataclass(frozen=True, kw_only=True)
 class CallContext(ToolContext):
+    setup: Setup
     scope: Scope
     toolbox: Toolbox
     binding: Binding
     conversation: Conversation
     facilities: Facilities
+    reach: Hosts = field(default_factory=Hosts)
+    """Where its grants let it connect."""
     hosts: tuple[str, ...] = ()
     """What the tool's `hosts_of` said when the call was decided on. It must act on no others."""
 

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, asynccontextmanager
 from typing import TypeAlias
 
 from botyard.agent.loop import run_turn
+from botyard.common.words import Role
 from botyard.models.contract import Progress
 from botyard.runtime.claiming import announce_delay, claim, count_failure
 from botyard.runtime.facilities import Facilities
@@ -114,12 +115,17 @@ class Dispatcher:
 
     async def _claim_and_run(self, conversation_id: str, attempt: _Attempt) -> None:
         setup = self._setup()
+        if setup.catalog.served:  # A command such as /tool looks at the tools as soon as it is claimed.
+            conversation = await self._store.read(lambda tx: tx.conversations.get(conversation_id))
+            if conversation.bot in setup.bots:
+                await setup.ready(setup.scope_in(conversation, Role.OWNER), self._facilities)
 
         def begin(tx: Transaction) -> Turn | None:
             if (claimed := claim(tx, setup, conversation_id)) is None:
                 return None
             turn = Turn(self._facilities, self._setup, setup, *claimed)
-            turn.prepare(Step(tx, setup, turn.conversation, turn.input), setup)
+            if turn.can_prepare:
+                turn.prepare(Step(tx, setup, turn.conversation, turn.input), setup)
             attempt.epoch = turn.conversation.epoch  # Set here, since a /stop may be in the same commit.
             attempt.look_again = tx.inputs.count(conversation_id=conversation_id, state="queued") > 0
             return turn

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar, cast
 
 from botyard.common.clock import Clock
 from botyard.store import Store
+from botyard.store.sealing import Sealer
 
 
 class Facility(Protocol):
@@ -26,9 +27,15 @@ class Facilities:
     clock: Clock
     env: Mapping[str, str] = field(repr=False)
     """The environment and .env, kept up to date."""
+    root: Path
+    """The yard's folder, where the paths in its files start."""
     state_folder: Path
     """Where the database is."""
     _made: dict[type[Facility], Facility] = field(default_factory=dict)
+
+    @property
+    def sealer(self) -> Sealer:
+        return Sealer(self.env, self.state_folder)
 
     def get(self, kind: type[F]) -> F:
         """The yard's one facility of a kind, made on first use."""

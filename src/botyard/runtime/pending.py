@@ -10,7 +10,7 @@ from botyard.runtime.inbox import resume_paused
 from botyard.runtime.setup import Setup
 from botyard.runtime.waits import TIMEOUT
 from botyard.store import Transaction
-from botyard.store.records import Grant, Pairing, Wait, WaitKind
+from botyard.store.records import ANYONE, Grant, Pairing, Wait, WaitKind
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,13 @@ def granted(tx: Transaction) -> list[Item]:
             for each in tx.pairings.find(approved=True)
         ),
         *(
-            Item(each.id, "always", each.bot, each.principal, f"{each.tool} {each.host}".strip())
+            Item(
+                each.id,
+                "host" if each.principal == ANYONE else "always",
+                each.bot,
+                each.principal,
+                f"{each.tool} {each.host}".strip(),
+            )
             for each in tx.grants.find()
         ),
         *(
@@ -96,7 +102,7 @@ def answer(tx: Transaction, setup: Setup, actor: Actor, here: Address, question_
 
 
 def revoke(tx: Transaction, setup: Setup, actor: Actor, access_id: str) -> str:
-    """Take back an "Always", a pairing or a block."""
+    """Take back an "Always", an allowed host, a pairing or a block."""
     access_id, by = access_id.lower(), actor.principal
     grant = tx.grants.first(id=access_id)
     access = grant or tx.pairings.first(id=access_id, approved=True) or tx.blocks.first(id=access_id)
@@ -105,6 +111,9 @@ def revoke(tx: Transaction, setup: Setup, actor: Actor, access_id: str) -> str:
         raise BotyardError("You can revoke nothing with that id.")
     tx.emit("access.revoked", access.bot, principal=access.principal, by=by)
     match access:
+        case Grant() if access.principal == ANYONE:
+            tx.grants.delete(id=access_id)
+            return f"`{access.tool}` asks again before it reaches {access.host}."
         case Grant():
             tx.grants.delete(id=access_id)
             return f"`{access.tool}` asks again for {access.principal}."

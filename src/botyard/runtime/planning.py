@@ -6,15 +6,19 @@ from typing import Protocol, TypeVar
 
 from botyard.common.hosts import host_matches
 from botyard.common.secrets import redact
-from botyard.common.words import PermissionClass, Verdict
-from botyard.policy.toolbox import Bound, Toolbox
+from botyard.common.words import PermissionClass, Role, Verdict
+from botyard.policy.binding import Bound
+from botyard.policy.toolbox import Toolbox
 from botyard.policy.verdicts import gravest, payment_verdict, strictest, verdicts
 from botyard.runtime.contexts import AtomicContext, CallContext, Forward
 from botyard.runtime.facilities import Facilities
+from botyard.runtime.hosts import hosts_granted
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step
+from botyard.runtime.storage import StoredValues
 from botyard.store.records import Call, Conversation, Input
-from botyard.tools import AnyTool, Arguments, Scope, ToolError, find_tool
+from botyard.tools import AnyTool, Arguments, Scope, ToolError, UnknownTool
+from botyard.tools.storage import Storage
 from botyard.tools.tool import as_payments
 
 T = TypeVar("T")
@@ -44,6 +48,8 @@ class Plan:
     classes: dict[str, PermissionClass]
     verdict: Verdict
     starts_from: str
+    asks: str
+    """What an approver must be told, if the call needs a yes of its own that no "Always" can give."""
 
     @property
     def permission(self) -> PermissionClass:
@@ -64,16 +70,14 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
     scope = replace(caller.scope, agent_id=call.agent)
     if call.agent not in scope.bot.roster:
         raise ToolError(f"The agent '{call.agent}' no longer exists, so its call did not run.")
-    toolbox = caller.setup.toolbox(scope)
-    tool = find_tool(call.name, (each.tool for each in toolbox.offered.values()))
-
-    target = Forward(toolbox.offered[tool.id], call.arguments)
+    toolbox = await caller.setup.ready(scope, caller.facilities)
+    target = Forward(_resolve(call.name, toolbox), call.arguments)
     found: list[Verdict] = []
     while True:
         tool = target.to.tool
         arguments = tool.signature.validate(target.arguments)
         found += verdicts(tool, scope, arguments)
-        context = _context(caller, call, scope, toolbox, target.to)
+        context = await _context(caller, call, scope, toolbox, target.to)
         if "deny" in found or not tool.forwards:
             break
         target = tool.apply(context, arguments)
@@ -85,7 +89,11 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
     if at_a_till and gravest(classes.values()) != "read":
         classes = as_payments(classes)
         found.append(payment_verdict(scope))
-    if "deny" in found:
+    asks = "" if "deny" in found else tool.asks(context, arguments) or ""
+    # Guests cannot fill the approvers' chats with requests.
+    if "deny" in found or (
+        scope.role is Role.GUEST and (asks or any(map(context.reach.awaits, context.hosts)))
+    ):
         raise ToolError(f"Denied: {tool.id} may not do this for {context.principal}. It did not run.")
     starts_from = await tool.starts_from(context, arguments) if tool.starts_from else ""
     return Plan(
@@ -96,10 +104,25 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
         classes,
         strictest(found),
         redact(starts_from),
+        asks,
     )
 
 
-def _context(caller: Caller, call: Call, scope: Scope, toolbox: Toolbox, bound: Bound) -> CallContext:
+def _resolve(name: str, toolbox: Toolbox) -> Bound:
+    try:
+        return toolbox.find(name)
+    except UnknownTool:
+        for mount, listing in toolbox.mounts.items():
+            if listing.problem and name.startswith(f"{mount.name}__"):
+                raise ToolError(
+                    f"{mount.name} is not available, so the call did not run: {listing.problem}"
+                ) from None
+        raise
+
+
+async def _context(caller: Caller, call: Call, scope: Scope, toolbox: Toolbox, bound: Bound) -> CallContext:
+    store, tool = caller.facilities.store, bound.tool
+    entry = caller.setup.catalog.entries.get(tool.toolset)
     return CallContext(
         bot=scope.bot.id,
         agent=scope.agent_id,
@@ -110,6 +133,9 @@ def _context(caller: Caller, call: Call, scope: Scope, toolbox: Toolbox, bound: 
         call_id=f"{call.conversation_id}-{call.id}",
         now=caller.facilities.clock.now().astimezone(scope.zone),
         credentials={name: secret.get_secret_value() for name, secret in bound.binding.credentials.items()},
+        storage=StoredValues(store, scope.bot.id, tool.toolset) if entry and entry.storage else Storage(),
+        reach=await hosts_granted(store, scope.bot.id, tool.connects_as, bound.binding),
+        setup=caller.setup,
         scope=scope,
         toolbox=toolbox,
         binding=bound.binding,

@@ -5,14 +5,16 @@ from zoneinfo import ZoneInfo
 
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
-from botyard.common.words import Actor, Role
+from botyard.common.words import Actor, Role, Surface
 from botyard.definitions.bots import BotSpec
 from botyard.models.contract import Model, ModelSource
 from botyard.policy.roles import owns, role_of
 from botyard.policy.toolbox import Toolbox, toolbox_for
+from botyard.runtime.facilities import Facilities
+from botyard.runtime.servers import Servers
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Input
-from botyard.tools import AnyTool, Catalog, Scope, all_tools
+from botyard.tools import Catalog, Mount, Scope
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,8 @@ class Setup:
     """The default bot comes first."""
     catalog: Catalog
     models: ModelSource
-    _toolboxes: dict[Hashable, Toolbox] = field(default_factory=dict, init=False)
+    servers: Servers
+    _toolboxes: dict[Hashable, tuple[int, Toolbox]] = field(default_factory=dict, init=False)
 
     @property
     def default(self) -> BotSpec:
@@ -45,14 +48,37 @@ class Setup:
             scope.surface,
             scope.role,
             scope.kind,
+            scope.picks,
             *scope.run_permissions.items(),
         )
-        if key not in self._toolboxes:
-            self._toolboxes[key] = toolbox_for(scope, self.catalog)
-        return self._toolboxes[key]
+        version, toolbox = self._toolboxes.get(key, (None, None))
+        if toolbox is None or (toolbox.mounts and version != self.servers.version):
+            toolbox = toolbox_for(scope, self.catalog, self.servers.listing)
+            self._toolboxes[key] = (self.servers.version, toolbox)
+        return toolbox
 
-    def tool(self, tool_id: str) -> AnyTool | None:
-        return next((tool for tool in all_tools(self.catalog) if tool.id == tool_id), None)
+    def is_ready(self, scope: Scope) -> bool:
+        """Whether the scope's toolbox is as full as it can be."""
+        return not self.catalog.served or self.servers.are_ready(self.toolbox(scope).mounts)
+
+    async def ready(self, scope: Scope, facilities: Facilities) -> Toolbox:
+        """The scope's toolbox, once the servers that it needs have had their chance to start."""
+        if not self.is_ready(scope):
+            await self.servers.ready(self.toolbox(scope).mounts, facilities)
+        return self.toolbox(scope)
+
+    def mounts(self) -> set[Mount]:
+        """All that the files could need."""
+        scopes = (
+            Scope(bot, agent, Surface.CHAT, Role.OWNER) for bot in self.bots.values() for agent in bot.roster
+        )
+        return {mount for scope in scopes if self.catalog.served for mount in self.toolbox(scope).mounts}
+
+    def scope_in(self, conversation: Conversation, role: Role) -> Scope:
+        """Outside a turn. The bot must exist."""
+        bot = self.bots[conversation.bot]
+        agent = conversation.agent if conversation.agent in bot.roster else bot.id
+        return Scope(bot, agent, conversation.surface, role, conversation.kind, picks=conversation.picks)
 
     def owns(self, principal: str, bot_id: str) -> bool:
         return owns(principal, self.bots.get(bot_id, self.default), self.default.owners)
@@ -95,6 +121,7 @@ class Setup:
             conversation.kind,
             own_zone(tx, principal),
             own_run.permissions if own_run else {},
+            conversation.picks,
         )
 
     def contact_cards(self, bot: BotSpec) -> dict[str, str]:

@@ -51,9 +51,15 @@ class Turn:
 
     async def next_step(self) -> Request | list[Call] | None:
         if not self._prepared:
+            await self.setup.ready(self.scope, self.facilities)
             latest = self.latest()
             await self.commit(lambda step: self.prepare(step, latest))
         return self._prepared.pop()
+
+    @property
+    def can_prepare(self) -> bool:
+        """Whether the next step can be settled without waiting for anything."""
+        return self.setup.is_ready(self.scope)
 
     def prepare(self, step: Step, latest: Setup) -> None:
         self._prepared = [self._next_step(step, latest)]
@@ -103,13 +109,15 @@ class Turn:
     def _request(self, step: Step) -> Request:
         capable = self.setup.model(self.scope).calls_tools
         toolbox = self.setup.toolbox(self.scope) if capable else Toolbox()
-        tools = [each.tool for each in toolbox.offered.values()]
         return Request(
             instructions=instructions(self.scope, toolbox, self.setup.contact_cards(self.scope.bot))
             if capable
             else redact(self.scope.agent.instructions),
             history=transcript.history(step.tx, step.conversation, self.scope.agent.limits.history),
-            tools=[ToolSchema(tool.id, tool.description, tool.signature.schema) for tool in tools],
+            tools=[
+                ToolSchema(each.name, each.tool.description, each.tool.signature.schema)
+                for each in toolbox.offered.values()
+            ],
             retry_for=self.scope.agent.limits.model_retry,
         )
 

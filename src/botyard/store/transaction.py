@@ -1,7 +1,8 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import sqlalchemy as sa
 
@@ -9,41 +10,65 @@ from botyard.common.errors import BotyardError
 from botyard.common.words import Address
 from botyard.store import files, queries, records
 from botyard.store.records import Conversation, Due, Event
-from botyard.store.rows import Rows
+from botyard.store.rows import R, Rows
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Table(Generic[T]):
+    """Made when it is used, as a transaction touches few of the tables."""
+
+    rows: Callable[[sa.Connection, Any], T]
+    record: type
+
+    def __get__(self, tx: "Transaction", _: type) -> T:
+        return self.rows(tx._connection, self.record)
+
+
+def _plain(record: type[R]) -> _Table[Rows[R]]:
+    return _Table(Rows, record)
 
 
 class Transaction:
     """Every table, inside one transaction. It must not be kept."""
+
+    blocks = _plain(records.Block)
+    budgets = _plain(records.Budget)
+    calls = _plain(records.Call)
+    checkpoints = _plain(records.Checkpoint)
+    conversations = _Table(queries.Conversations, Conversation)
+    credentials = _plain(records.Credential)
+    dues = _Table(queries.Dues, Due)
+    edits = _plain(records.Edit)
+    entries = _plain(records.Entry)
+    events = _plain(Event)
+    files = _Table(files.Files, records.File)
+    firings = _plain(records.Firing)
+    grants = _plain(records.Grant)
+    inputs = _plain(records.Input)
+    logins = _plain(records.Login)
+    media = _plain(records.Media)
+    notices = _plain(records.Notice)
+    pages = _plain(records.Page)
+    pairings = _plain(records.Pairing)
+    people = _plain(records.Person)
+    posts = _Table(queries.Posts, records.Post)
+    receipts = _Table(queries.Receipts, records.Receipt)
+    resources = _plain(records.Resource)
+    rulings = _plain(records.Ruling)
+    selections = _plain(records.Selection)
+    spending = _Table(queries.Spending, records.Spend)
+    subscriptions = _plain(records.Subscription)
+    triggers = _Table(queries.Triggers, records.Trigger)
+    values = _plain(records.Value)
+    waits = _plain(records.Wait)
 
     def __init__(self, connection: sa.Connection, now: datetime, node: str) -> None:
         self._connection = connection
         self._node = node
         self.now = now
         self.emitted: list[Event] = []
-
-        self.blocks = Rows(connection, records.Block)
-        self.budgets = Rows(connection, records.Budget)
-        self.calls = Rows(connection, records.Call)
-        self.checkpoints = Rows(connection, records.Checkpoint)
-        self.conversations = queries.Conversations(connection, Conversation)
-        self.dues = queries.Dues(connection, Due)
-        self.entries = Rows(connection, records.Entry)
-        self.events = Rows(connection, Event)
-        self.files = files.Files(connection, records.File)
-        self.firings = Rows(connection, records.Firing)
-        self.grants = Rows(connection, records.Grant)
-        self.inputs = Rows(connection, records.Input)
-        self.logins = Rows(connection, records.Login)
-        self.notices = Rows(connection, records.Notice)
-        self.pages = Rows(connection, records.Page)
-        self.pairings = Rows(connection, records.Pairing)
-        self.people = Rows(connection, records.Person)
-        self.posts = queries.Posts(connection, records.Post)
-        self.receipts = queries.Receipts(connection, records.Receipt)
-        self.spending = queries.Spending(connection, records.Spend)
-        self.subscriptions = Rows(connection, records.Subscription)
-        self.triggers = queries.Triggers(connection, records.Trigger)
-        self.waits = Rows(connection, records.Wait)
 
     def emit(self, kind: str, about: Conversation | str = "", /, **details: Any) -> None:
         """Append to the event log, about a conversation or a bot. Subscribers hear of it after the commit."""

@@ -6,9 +6,10 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from botyard.common.errors import BotyardError
-from botyard.common.words import Role, Surface, Verdict
+from botyard.common.words import Pick, Role, Surface, Verdict
 from botyard.definitions.agents import AgentSpec
 from botyard.definitions.bots import BotSpec
+from botyard.tools.storage import Storage
 
 
 class ToolError(BotyardError):
@@ -29,6 +30,7 @@ class Scope:
     """The principal's, if they have set one."""
     run_permissions: Mapping[str, Verdict] = field(default_factory=dict)
     """A scheduled run's own, which go before the agent's."""
+    picks: tuple[Pick, ...] = ()
 
     @property
     def zone(self) -> ZoneInfo:
@@ -64,3 +66,5 @@ class ToolContext:
     """In the local time zone."""
     credentials: Mapping[str, str]
     """From the binding's `credentials`."""
+    storage: Storage = field(default_factory=Storage)
+    """Private to the toolset, if its entry in the catalog says `storage: true`."""

@@ -1,13 +1,13 @@
 """A function's parameters as a model sees them, and the checking of what it sends."""
 
 import inspect
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any, TypeAlias, get_type_hints
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, Protocol, TypeAlias, get_type_hints
 
 import docstring_parser
 from pydantic import ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, from_json
 
 from botyard.common.names import suggest
 from botyard.tools.context import ToolContext, ToolError
@@ -22,7 +22,44 @@ class _Untitled(GenerateJsonSchema):
         return False
 
 
-class Signature:
+class Signature(Protocol):
+    schema: dict[str, Any]
+    context_type: type[ToolContext]
+
+    def validate(self, arguments: str) -> Arguments:
+        """Raises `ToolError`, in words from which a model can correct its call."""
+
+    def with_context(self, arguments: Arguments, context: ToolContext) -> Arguments:
+        """The keywords to call the function with."""
+
+
+class SchemaSignature:
+    """Parameters that come as a JSON Schema. The function takes `context` and `arguments`."""
+
+    context_type = ToolContext
+
+    def __init__(self, schema: Mapping[str, Any]) -> None:
+        self.schema = {"type": "object", "properties": {}, **schema}
+
+    def validate(self, arguments: str) -> Arguments:
+        from jsonschema.validators import validator_for  # Slow to import, and few yards need it.
+        from referencing import Registry
+
+        try:
+            given: Arguments = from_json(arguments.strip() or "{}", allow_inf_nan=False)
+        except ValueError as error:
+            raise ToolError(f"Invalid arguments. Invalid JSON: {error}.") from None
+        # With a registry of its own it fetches no `$ref` from the network.
+        validator = validator_for(self.schema)(self.schema, registry=Registry())
+        if mistakes := [_at(each.path, each.message) for each in validator.iter_errors(given)]:
+            raise ToolError(f"Invalid arguments. {' '.join(mistakes)}")
+        return given
+
+    def with_context(self, arguments: Arguments, context: ToolContext) -> Arguments:
+        return {"context": context, "arguments": arguments}
+
+
+class FunctionSignature:
     def __init__(self, function: Callable[..., Any]) -> None:
         docstring = docstring_parser.parse(inspect.getdoc(function) or "")
         self.description = (docstring.description or "").strip()
@@ -63,8 +100,12 @@ class Signature:
         return {**arguments, self._context_name: context} if self._context_name else arguments
 
     def _explain(self, mistake: ErrorDetails) -> str:
-        where = ".".join(map(str, mistake["loc"]))
         if mistake["type"] == "extra_forbidden" and len(mistake["loc"]) == 1:
-            return f"There is no parameter '{where}'. {suggest(where, self._names)}"
-        what = mistake["msg"].removeprefix("Value error, ").rstrip(".")
-        return f"{where}: {what}." if where else f"{what}."
+            name = str(mistake["loc"][0])
+            return f"There is no parameter '{name}'. {suggest(name, self._names)}"
+        return _at(mistake["loc"], mistake["msg"].removeprefix("Value error, "))
+
+
+def _at(path: Iterable[str | int], what: str) -> str:
+    where = ".".join(map(str, path))
+    return f"{where}: {what.rstrip('.')}.".removeprefix(": ")

@@ -9,8 +9,9 @@ from typing import Any, Generic, ParamSpec, Self, TypedDict, TypeVar, Unpack, ge
 from botyard.common.names import suggest
 from botyard.common.threads import in_thread
 from botyard.common.words import PermissionClass
+from botyard.definitions.agents import Binding
 from botyard.tools.context import Scope, ToolContext
-from botyard.tools.signature import Arguments, Signature
+from botyard.tools.signature import Arguments, FunctionSignature, Signature
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -28,6 +29,8 @@ class ToolOptions(TypedDict, total=False):
     actions_of: Callable[[Arguments], Iterable[str]]
     hosts_of: Callable[[Any, Arguments], Awaitable[Iterable[str]]]
     starts_from: Callable[[Any, Arguments], Awaitable[str]]
+    asks: Callable[[Any, Arguments], str | None]
+    bound_as: Callable[[Any, Binding], Any]
     guests: Mapping[str, bool]
     lasting: Callable[[Arguments], bool]
     contained: bool
@@ -44,6 +47,8 @@ class Tool(Generic[P, R]):
     name: str
     description: str
     toolset: str = ""
+    prefix: str = ""
+    """What comes before the toolset in its id."""
     permission: PermissionClass = "write"
     timeout_s: float = 60
     aliases: tuple[str, ...] = ()
@@ -56,6 +61,10 @@ class Tool(Generic[P, R]):
     """The hosts that a call acts on, given its context. An approval holds only for those."""
     starts_from: Callable[[Any, Arguments], Awaitable[str]] | None = None
     """What else a call's meaning depends on, such as the open page. An approval holds only there."""
+    asks: Callable[[Any, Arguments], str | None] = lambda context, arguments: None
+    """What an approver must be told, if the call needs a yes of its own whatever the permissions say."""
+    bound_as: Callable[[Any, Binding], Any] = lambda tool, binding: tool
+    """The tool as a binding makes it, where a grant changes what it is."""
     guests: Mapping[str, bool] = field(default_factory=dict)
     """Whether a guest may take an action, where that is not simply "if it is a read"."""
     lasting: Callable[[Arguments], bool] = lambda arguments: False
@@ -70,6 +79,8 @@ class Tool(Generic[P, R]):
     """Why it cannot be used in a scope, if so."""
     forwards: bool = False
     """It only names another call, which is then checked and run in its place."""
+    has_namesake: bool = False
+    """A server gave it the bare name of another tool."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.id):
@@ -83,7 +94,12 @@ class Tool(Generic[P, R]):
 
     @property
     def id(self) -> str:
-        return f"{self.toolset}__{self.name}" if self.toolset else self.name
+        return f"{self.prefix}{self.toolset}__{self.name}" if self.toolset else self.name
+
+    @property
+    def connects_as(self) -> str:
+        """Whom a host is allowed for. The connections of an MCP server's tools cannot be told apart."""
+        return f"{self.prefix}{self.toolset}" if self.prefix else self.id
 
     @property
     def summary(self) -> str:
@@ -93,6 +109,11 @@ class Tool(Generic[P, R]):
     def names(self) -> tuple[str, ...]:
         """What fences and policies may call it, the most exact first."""
         return (self.id, self.name, *self.aliases)
+
+    @property
+    def readings(self) -> list[tuple[str, ...]]:
+        """A file's use of a shared name may or may not mean this tool, so the stricter reading counts."""
+        return [self.names, (self.id, *self.aliases)] if self.has_namesake else [self.names]
 
     def classes(self, arguments: Arguments | None = None) -> dict[str, PermissionClass]:
         """The class of each action in a call or, with no arguments given, in any call."""
@@ -133,6 +154,6 @@ def tool(function: Callable[P, R] | None = None, /, **options: Unpack[ToolOption
     """Make a tool of a typed function with a docstring. Its class is `write` unless `permission` is given."""
     if function is None:
         return lambda function: tool(function, **options)
-    signature = Signature(function)
+    signature = FunctionSignature(function)
     defaults: ToolOptions = {"name": function.__name__, "description": signature.description}
     return Tool(function, signature, **(defaults | options))

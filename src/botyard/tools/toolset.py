@@ -2,7 +2,7 @@
 
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -64,14 +64,6 @@ def find_tool(name: str, tools: Iterable[AnyTool]) -> AnyTool:
         spellings = by_id if "__" in name else (each.name for each in by_id.values())
         raise UnknownTool(f"There is no tool '{name}'. {suggest(name, spellings)}")
     return matches[0]
-
-
-Catalog: TypeAlias = Mapping[str, Toolset]
-"""Every toolset in the yard, by id."""
-
-
-def all_tools(catalog: Catalog) -> list[AnyTool]:
-    return list({each.id: each for toolset in catalog.values() for each in toolset}.values())
 
 
 def load_python_toolset(file: Path) -> Toolset:

@@ -1,15 +1,16 @@
 """The built-in tools."""
 
-from botyard.tools import Catalog
-from botyard.toolsets import bot, files, misc, system, web, work, workspace_ext
+from botyard.tools import Toolset
+from botyard.toolsets import bot, files, manager, misc, requesting, search, system, web, work, workspace_ext
 
 _TOOLSETS = {
-    "system": system.toolset,
+    "system": Toolset([*system.toolset, *manager.toolset]),
     "misc": misc.toolset,
     "web": web.toolset,
     "bot": bot.toolset,
     "files": files.toolset,
+    "search": Toolset([*search.toolset, *requesting.toolset]),
     "work": work.toolset,
     "workspace_ext": workspace_ext.toolset,
 }
-BUILT_IN: Catalog = {toolset_id: toolset.named(toolset_id) for toolset_id, toolset in _TOOLSETS.items()}
+BUILT_IN = {toolset_id: toolset.named(toolset_id) for toolset_id, toolset in _TOOLSETS.items()}

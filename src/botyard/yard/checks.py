@@ -1,6 +1,6 @@
 """Names in bot files that only the higher layers know, and settings that have no effect."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import get_args
 
@@ -12,12 +12,20 @@ from botyard.definitions.agents import AgentSpec, Binding
 from botyard.definitions.tree import Location
 from botyard.models import model_problem
 from botyard.models.providers import misspelling
-from botyard.policy.toolbox import Bound, bound_tools, discoverable_tools, tools_in
+from botyard.policy.binding import Binder
 from botyard.runtime.commands import COMMANDS
 from botyard.store import database_file
 from botyard.tools import AnyTool, Catalog, UnknownTool, all_tools, find_tool
 
-_BINDING_SETTINGS = {"hosts": {"web", "bot"}, "search": {"web"}, "secrets": {"bot"}, "workspace": {"files"}}
+_READERS = {
+    "hosts": ("web", "bot", "a served toolset"),
+    "ask_first": ("web", "bot", "a served toolset"),
+    "folder": ("files", "a served toolset"),
+    "search": ("web",),
+    "secrets": ("bot",),
+    "workspace": ("files",),
+}
+"""The toolsets that read each of a binding's settings."""
 
 
 def check_names(definitions: Definitions, catalog: Catalog) -> Iterator[Problem]:
@@ -58,7 +66,7 @@ class _BotCheck:
             yield from self._policy_keys(("schedules", index, "permissions"), schedule.permissions)
         for index, name in enumerate(bot.yard.money.tools):
             yield from self._tool(("yard", "money", "tools", index), name, all_tools(self.catalog))
-        usable = {each.tool.name for agent in bot.roster.values() for each in _usable(agent, self.catalog)}
+        usable = {tool.name for agent in bot.roster.values() for tool in self._usable(agent)}
         if bot.contacts and "message_bot" not in usable:
             yield self._no_effect(("contacts",), "no agent has message_bot. Bind the bot toolset")
 
@@ -72,29 +80,62 @@ class _BotCheck:
             here = (*at, "toolsets", index)
             yield from self._toolset((*here, "id"), binding.id, "all")
             yield from self._binding_settings(here, binding)
-            for position, name in enumerate(binding.tools if tools_in(binding.id, self.catalog) else ()):
-                yield from self._tool((*here, "tools", position), name, tools_in(binding.id, self.catalog))
+            yield from self._names_in(
+                binding.id, (*here, "tools"), enumerate(binding.tools), binding.aliases.values()
+            )
+            yield from self._names_in(
+                binding.id, (*here, "aliases"), ((name, name) for name in binding.aliases)
+            )
         for index, toolset_id in enumerate(agent.discover):
             yield from self._toolset((*at, "discover", index), toolset_id, "*", "all")
         yield from self._policy_keys((*at, "permissions"), agent.permissions)
         yield from self._fence(at, agent)
 
+    def _names_in(
+        self,
+        toolset_id: str,
+        at: Location,
+        names: Iterable[tuple[str | int, str]],
+        aliases: Collection[str] = (),
+    ) -> Iterator[Problem]:
+        parts = self.catalog.parts(toolset_id)
+        held = [
+            tool
+            for home, ids in parts.items()
+            for tool in self.catalog[home]
+            if tool.id in (ids or [tool.id])
+        ]
+        if held and not parts.keys() & self.catalog.served.keys():
+            for key, name in names:
+                yield from () if name in aliases else self._tool((*at, key), name, held, exactly=True)
+
     def _binding_settings(self, at: Location, binding: Binding) -> Iterator[Problem]:
-        held = {tool.toolset for tool in tools_in(binding.id, self.catalog)}
-        for key, readers in _BINDING_SETTINGS.items():
-            if held and key in binding.model_fields_set and not held & readers:
-                yield self._no_effect((*at, key), f"only {' and '.join(sorted(readers))} read it")
+        homes = {
+            "a served toolset" if home in self.catalog.served else home
+            for home in self.catalog.parts(binding.id)
+        }
+        for key, readers in _READERS.items():
+            if homes and key in binding.model_fields_set and homes.isdisjoint(readers):
+                yield self._no_effect((*at, key), f"only {' and '.join(readers)} read it")
+
+    def _usable(self, agent: AgentSpec) -> list[AnyTool]:
+        binder = Binder(self.file.spec.id, agent, self.catalog)
+        return [each.tool for each in (*binder.discoverable(), *binder.bound())]
 
     def _fence(self, at: Location, agent: AgentSpec) -> Iterator[Problem]:
-        bound = [each.tool for each in bound_tools(agent, self.catalog)]
-        usable = [each.tool for each in _usable(agent, self.catalog)]
+        bound = [each.tool for each in Binder(self.file.spec.id, agent, self.catalog).bound()]
+        usable = self._usable(agent)
         for index, name in enumerate(agent.allowed_tools or ()):
             here = (*at, "allowed_tools", index)
             if agent.toolsets is not None and any(name in tool.names for tool in usable):
                 yield from self._tool(here, name, usable)
             elif mistakes := list(self._tool(here, name, all_tools(self.catalog))):
                 yield from mistakes
-            elif agent.toolsets is not None and name != "task_complete" and not self.broken:
+            elif (
+                agent.toolsets is not None
+                and name != "task_complete"
+                and not (self.broken or self._unknowable(name))
+            ):
                 yield self._no_effect(here, f"none of the agent's toolsets has '{name}'")
 
         forwards = any(tool.forwards for tool in bound)
@@ -115,11 +156,19 @@ class _BotCheck:
                 at, f"unknown toolset '{toolset_id}'. {suggest(toolset_id, self.catalog)}"
             )
 
-    def _tool(self, at: Location, name: str, tools: Iterable[AnyTool]) -> Iterator[Problem]:
+    def _unknowable(self, name: str) -> bool:
+        """Whether it may be a server's tool, or an alias that some binding gives."""
+        bindings = (each for agent in self.file.spec.roster.values() for each in agent.toolsets or ())
+        served = self.catalog.server_of(name) if "__" in name else self.catalog.served
+        return bool(served) or any(name in each.aliases.values() for each in bindings)
+
+    def _tool(
+        self, at: Location, name: str, tools: Iterable[AnyTool], *, exactly: bool = False
+    ) -> Iterator[Problem]:
         try:
             find_tool(name, tools)
         except UnknownTool as error:
-            if not self.broken:
+            if not self.broken and (exactly or not self._unknowable(name)):
                 yield self.file.problem(at, str(error))
 
     def _policy_keys(self, at: Location, keys: Iterable[str]) -> Iterator[Problem]:
@@ -147,10 +196,6 @@ def _missing_channels(file: BotFile) -> Iterator[Problem]:
     for at, room in rooms.items():
         if room and (channel := room.partition(":")[0]) not in file.written("channels"):
             yield file.problem(at, f"this bot has no {channel} channel to post in.")
-
-
-def _usable(agent: AgentSpec, catalog: Catalog) -> list[Bound]:
-    return [*bound_tools(agent, catalog), *discoverable_tools(agent, catalog)]
 
 
 def _shared_accounts(definitions: Definitions) -> Iterator[Problem]:

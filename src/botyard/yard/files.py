@@ -1,6 +1,6 @@
 """A yard's files, loaded and checked, and again whenever they change."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
@@ -12,8 +12,8 @@ from botyard.definitions import Definitions, Problem, fingerprint, load_definiti
 from botyard.definitions.bots import BotSpec
 from botyard.definitions.files import BOTS_FOLDER, DEFAULT_NAMES
 from botyard.definitions.problems import in_order
-from botyard.tools import Catalog, Toolset, UnknownTool, all_tools, find_tool, load_python_toolset
-from botyard.toolsets import BUILT_IN
+from botyard.tools import Catalog, Toolset, load_python_toolset
+from botyard.yard.catalog import build_catalog
 from botyard.yard.checks import check_names
 
 
@@ -63,23 +63,10 @@ class Files:
         ]
         self._seen = {path: fingerprint([path]) for path in watched}
         definitions = load_definitions(self._root, channel_settings(), self._environ)
-        catalog = dict(BUILT_IN)
-        problems = [*definitions.problems, *self._add_python_toolsets(definitions, catalog)]
-        _mark_payments(definitions, catalog)
-        problems += _add_gathered_toolsets(definitions, catalog)
+        catalog, mistakes = build_catalog(definitions, self._python_toolset)
+        problems = [*definitions.problems, *mistakes]
         problems += check_names(definitions, catalog)
         return Loaded(definitions, catalog, in_order(problems))
-
-    def _add_python_toolsets(
-        self, definitions: Definitions, catalog: dict[str, Toolset]
-    ) -> Iterator[Problem]:
-        for bot in definitions.bots.values():
-            for toolset_id, entry in bot.spec.catalog.items():
-                if entry.python and toolset_id not in catalog:
-                    try:
-                        catalog[toolset_id] = self._python_toolset(entry.python).named(toolset_id)
-                    except (BotyardError, ValueError) as error:
-                        yield bot.problem(("catalog", toolset_id, "python"), str(error))
 
     def _python_toolset(self, name: str) -> Toolset:
         """A file is run again only if it has changed, so its state outlives an edit to a bot."""
@@ -92,25 +79,3 @@ class Files:
         if not list(self._toolsets[version]):
             raise BotyardError(f"{name} has no tools. Put @tool on a function with a docstring.")
         return self._toolsets[version]
-
-
-def _mark_payments(definitions: Definitions, catalog: dict[str, Toolset]) -> None:
-    names = set(definitions.default.spec.yard.money.tools if definitions.default else ())
-    for toolset_id, toolset in catalog.items():
-        catalog[toolset_id] = Toolset(
-            tool.as_payment() if names & set(tool.names) else tool for tool in toolset
-        )
-
-
-def _add_gathered_toolsets(definitions: Definitions, catalog: dict[str, Toolset]) -> Iterator[Problem]:
-    available = all_tools(catalog)
-    for bot in definitions.bots.values():
-        for toolset_id, entry in bot.spec.catalog.items():
-            if entry.tools is not None and toolset_id not in catalog:
-                gathered = []
-                for index, name in enumerate(entry.tools):
-                    try:
-                        gathered.append(find_tool(name, available))
-                    except UnknownTool as error:
-                        yield bot.problem(("catalog", toolset_id, "tools", index), str(error))
-                catalog[toolset_id] = Toolset(dict.fromkeys(gathered))

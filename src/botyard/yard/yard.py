@@ -23,12 +23,14 @@ from botyard.runtime.links import Links
 from botyard.runtime.locks import TurnLocks
 from botyard.runtime.scheduler import Scheduler
 from botyard.runtime.schedules.from_files import match_files
+from botyard.runtime.servers import Servers
 from botyard.runtime.setup import Setup
 from botyard.runtime.terminal import Terminal
 from botyard.runtime.typing import TypingMarks
 from botyard.store import Store, Transaction, database_file
 from botyard.store.records import Conversation
 from botyard.tools import Scope
+from botyard.toolsets.served import serve
 from botyard.yard.current import Current
 from botyard.yard.files import Files, channel_plugins
 
@@ -63,10 +65,11 @@ class Yard:
         self._plugins = plugins
         self._env: dict[str, str] = {}
         self._models = models or Models(self._env, self.clock, self.root)
+        self._servers = Servers(serve)
         self._current = Current(
             files or Files(self.root, os.environ if environ is None else environ),
             self._env,
-            lambda loaded: adapt(Setup(loaded.bots, loaded.catalog, self._models)),
+            lambda loaded: adapt(Setup(loaded.bots, loaded.catalog, self._models, self._servers)),
         )
         self._database = database_file(self.setup().default.yard.database, self.root)
         self._locks = TurnLocks(self._database)
@@ -74,10 +77,11 @@ class Yard:
 
     async def __aenter__(self) -> Self:
         self.store = Store(self._database, self.clock)
-        self.facilities = Facilities(self.store, self.clock, self._env, self._database.parent)
+        self.facilities = Facilities(self.store, self.clock, self._env, self.root, self._database.parent)
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self._servers.keep_only(())
         await self.facilities.close()
         await self._models.close()
         await self.store.close()
@@ -180,6 +184,7 @@ class Yard:
                 if (latest := self.setup()) is not applied:
                     try:
                         await self._apply(latest, links)
+                        await self._servers.keep_only(latest.mounts())
                         await dispatcher.look_for_work()
                     except BotyardError as error:
                         log.error("%s", error)

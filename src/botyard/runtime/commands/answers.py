@@ -31,7 +31,7 @@ def deny(speaker: Speaker, text: str) -> str:
 
 @command("revoke ID")
 def revoke(speaker: Speaker, access_id: str) -> str:
-    """Take back an Always or a pairing"""
+    """Take back an Always, an allowed host or a pairing"""
     return pending.revoke(speaker.tx, speaker.setup, speaker.actor, access_id)
 
 

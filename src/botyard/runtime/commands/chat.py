@@ -31,7 +31,9 @@ def new(speaker: Speaker, first_message: str) -> str:
     next_up = tx.inputs.first(state="queued", conversation_id=chat.id, origin="person", command=None)
     starter = next_up.actor.principal if next_up else None
     cut = last.id if last else 0
-    tx.conversations.update(chat, began_after=cut, history_after=cut, agent=chat.bot, started_by=starter)
+    tx.conversations.update(
+        chat, began_after=cut, history_after=cut, agent=chat.bot, started_by=starter, picks=()
+    )
     return "Started a new conversation."
 
 

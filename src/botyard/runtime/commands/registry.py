@@ -39,8 +39,7 @@ class Speaker:
 
     @property
     def scope(self) -> Scope:
-        agent = self.chat.agent if self.chat.agent in self.bot.roster else self.bot.id
-        return Scope(self.bot, agent, self.chat.surface, self.role)
+        return self.setup.scope_in(self.chat, self.role)
 
     def tell(self, text: str) -> None:
         post(self.tx, self.chat.address, text, self.budget_id)
@@ -77,6 +76,8 @@ class Command:
     in_turn: bool
     """It takes its place among the chat's messages, and does not overtake them."""
     least_role: Role
+    shows_tools: bool
+    """It waits for its turn if that is what it takes to have the servers started."""
 
     def permits(self, speaker: Speaker) -> bool:
         granted = {name.lstrip("/") for name in speaker.bot.guests.commands}
@@ -97,12 +98,14 @@ _ALIASES = {"start": "help"}  # Some platforms send /start when a person opens t
 
 
 def command(
-    usage: str, *, in_turn: bool = False, least_role: Role = Role.GUEST
+    usage: str, *, in_turn: bool = False, least_role: Role = Role.GUEST, shows_tools: bool = False
 ) -> Callable[[Handler], Handler]:
     """Declare a command. Its docstring is its line in /help, and what it returns is the reply."""
 
     def declare(handler: Handler) -> Handler:
-        COMMANDS[usage.split()[0]] = Command(usage, handler.__doc__ or "", handler, in_turn, least_role)
+        COMMANDS[usage.split()[0]] = Command(
+            usage, handler.__doc__ or "", handler, in_turn, least_role, shows_tools
+        )
         return handler
 
     return declare
@@ -119,7 +122,8 @@ def parse(text: str) -> Typed | None:
 
 
 def receive(speaker: Speaker, typed: Typed) -> None:
-    if (known := COMMANDS.get(typed.name)) and known.in_turn:
+    known = COMMANDS.get(typed.name)
+    if known and (known.in_turn or (known.shows_tools and not speaker.setup.is_ready(speaker.scope))):
         enqueue(
             speaker.tx,
             speaker.chat,

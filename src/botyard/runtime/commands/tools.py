@@ -6,17 +6,18 @@ from typing import Any
 
 from botyard.common.errors import BotyardError
 from botyard.common.words import Role
+from botyard.policy.toolbox import Toolbox
 from botyard.runtime.commands.registry import Speaker, command
 from botyard.runtime.step import Step
-from botyard.tools import AnyTool, find_tool
+from botyard.tools import AnyTool
 
 _USAGE = 'Write `/tool NAME key=value` or `/tool NAME {"key": "value"}`. /tools lists the names.'
 
 
-@command("tools")
+@command("tools", shows_tools=True)
 def tools(speaker: Speaker, _: str) -> str:
     """List the tools that I can use for you here"""
-    lines = [f"- `{each.id}`: {each.summary}" for each in _offered(speaker)]
+    lines = [f"- `{each.name}`: {each.tool.summary}" for each in _toolbox(speaker).offered.values()]
     if lines and not speaker.setup.model(speaker.scope).calls_tools:
         lines.append("\nMy model cannot call tools, but you can, with /tool.")
     return "\n".join(lines) or "I have no tools here."
@@ -29,13 +30,13 @@ def tool(speaker: Speaker, text: str) -> None:
     if not text or speaker.turn is None:
         raise BotyardError(_USAGE)
     name, arguments = [*text.split(maxsplit=1), ""][:2]
-    chosen = find_tool(name, _offered(speaker))
+    chosen = _toolbox(speaker).find(name).tool
     step = Step(speaker.tx, speaker.setup, speaker.chat, speaker.turn)
     step.add_call(chosen.id, _as_json(arguments, chosen), entry_id=None)
 
 
-def _offered(speaker: Speaker) -> list[AnyTool]:
-    return [each.tool for each in speaker.setup.toolbox(speaker.scope).offered.values()]
+def _toolbox(speaker: Speaker) -> Toolbox:
+    return speaker.setup.toolbox(speaker.scope)
 
 
 def _as_json(arguments: str, chosen: AnyTool) -> str:

@@ -213,6 +213,7 @@ class Stage:
             bots,
             intercepted(setup.catalog, partial(self._run_tool, process)),
             setup.models,
+            setup.servers,
             model_for=model_for,
             guests=frozenset(person.principal for person in self._cast.having("guest")),
         )

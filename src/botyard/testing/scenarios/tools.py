@@ -12,7 +12,7 @@ from botyard.store.records import Page
 from botyard.testing.scenarios.matching import as_json, fits
 from botyard.testing.scenarios.scenario import Failure
 from botyard.testing.scenarios.spec import Stubs
-from botyard.tools import AnyTool, Arguments, Catalog, ToolContext, ToolError, Toolset, all_tools
+from botyard.tools import AnyTool, Arguments, Catalog, ToolContext, ToolError, all_tools
 from botyard.tools.tool import Tool
 from botyard.toolsets import BUILT_IN
 from botyard.toolsets.browser.steps import all_steps
@@ -36,10 +36,7 @@ class _Intercepted(Tool[..., Any]):
 
 
 def intercepted(catalog: Catalog, runner: Runner) -> Catalog:
-    return {
-        toolset_id: Toolset(_Intercepted(**vars(tool), runner=runner) for tool in toolset)
-        for toolset_id, toolset in catalog.items()
-    }
+    return catalog.adapted(lambda tool: _Intercepted(**vars(tool), runner=runner))
 
 
 async def run_or_stub(stubs: Stubs, tool: AnyTool, context: ToolContext, arguments: Arguments) -> Any:

@@ -17,12 +17,12 @@ LOGINS = "logins"
 
 
 async def load() -> None:
-    """Import Playwright and cryptography without holding up other chats."""
+    """Import Playwright without holding up other chats."""
     await import_extra(f"{__name__}.visit", "browser")
 
 
 def _why_withheld(_: Scope) -> str | None:
-    return None if find_spec("playwright") and find_spec("cryptography") else str(MissingExtra("browser"))
+    return None if find_spec("playwright") else str(MissingExtra("browser"))
 
 
 def _actions(arguments: Arguments) -> list[str]:

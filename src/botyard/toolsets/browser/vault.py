@@ -1,26 +1,12 @@
 """Where the bots' logins are kept, encrypted."""
 
-import hashlib
 import json
-import os
-import secrets
-from base64 import urlsafe_b64encode
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
-from pathlib import Path
-from tempfile import NamedTemporaryFile
 
-from cryptography.fernet import Fernet, InvalidToken
-
-from botyard.common.errors import BotyardError
 from botyard.runtime.facilities import Facilities
 from botyard.store import Transaction
 from botyard.store.records import Login, new_id
 from botyard.toolsets.browser.state import Entries, Key, merged
-
-VARIABLE = "BOTYARD_KEY"
-KEY_FILE = "browser.key"
 
 
 @dataclass(frozen=True)
@@ -35,8 +21,7 @@ class Vault:
 
     def __init__(self, facilities: Facilities, bot: str) -> None:
         self._store = facilities.store
-        self._env = facilities.env
-        self._key_file = facilities.state_folder / KEY_FILE
+        self._sealer = facilities.sealer
         self._bot = bot
 
     async def read(self) -> Saved:
@@ -72,39 +57,16 @@ class Vault:
     def _unseal(self, tx: Transaction) -> Saved:
         if not (login := tx.logins.first(bot=self._bot)):
             return Saved()
-        if key := self._key():
-            with suppress(InvalidToken):
-                edition, pairs = json.loads(_cipher(key).decrypt(login.sealed))
-                return Saved(edition, {Key(*name): value for name, value in pairs})
-        raise BotyardError(
-            f"The browser logins of {self._bot} were saved with another key, and are left as they are. "
-            f"Put back {VARIABLE} or the file {KEY_FILE}, or discard them: botyard browser reset {self._bot}"
+        what, way_out = (
+            f"The browser logins of {self._bot}",
+            f"discard them: botyard browser reset {self._bot}",
         )
+        edition, pairs = json.loads(self._sealer.unseal(login.sealed, what, way_out))
+        return Saved(edition, {Key(*name): value for name, value in pairs})
 
     def _seal(self, tx: Transaction, saved: Saved) -> Saved:
         plain = json.dumps([saved.edition, list(saved.entries.items())])
-        sealed = _cipher(self._key() or self._make_key()).encrypt(plain.encode())
+        sealed = self._sealer.seal(plain)
         tx.logins.delete(bot=self._bot)
         tx.logins.add(Login(bot=self._bot, sealed=sealed, updated_at=tx.now))
         return saved
-
-    def _key(self) -> str:
-        with suppress(FileNotFoundError):
-            return self._env.get(VARIABLE) or self._key_file.read_text().strip()
-        return ""
-
-    def _make_key(self) -> str:
-        """The caller's transaction keeps other processes from making one too."""
-        key = secrets.token_urlsafe(32)
-        with NamedTemporaryFile("w", dir=self._key_file.parent, delete=False) as file:  # Its mode is 0600.
-            print(key, file=file, flush=True)
-            os.fsync(file.fileno())
-        Path(file.name).replace(self._key_file)
-        return key
-
-
-@lru_cache(maxsize=2)
-def _cipher(key: str) -> Fernet:
-    """Stretched, since a person may have chosen the key."""
-    stretched = hashlib.scrypt(key.encode(), salt=b"botyard logins", n=2**14, r=8, p=1, dklen=32)
-    return Fernet(urlsafe_b64encode(stretched))

@@ -1,0 +1,55 @@
+"""What somebody must say yes to before a call runs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from botyard.policy.approvers import approval_rule, approvers
+from botyard.runtime.planning import Plan
+from botyard.runtime.step import Step
+from botyard.store.records import Call
+
+
+@dataclass(frozen=True)
+class Hurdle:
+    kind: Literal["confirmation", "host", "approval", "once"]
+    """The requester gives a confirmation, and approvers the rest. Only an approval can be for always."""
+    subject: str = ""
+    """All that the yes depends on, so that it does not carry over to a page that has moved meanwhile."""
+    cut_short: bool = False
+    """The call has begun and may have changed things, so it cannot be run again."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind} {self.subject}" if self.subject else self.kind
+
+
+def host_hurdle(host: str, *, cut_short: bool = False) -> Hurdle:
+    return Hurdle("host", host, cut_short)
+
+
+def next_hurdle(step: Step, call: Call, plan: Plan) -> Hurdle | None:
+    # A host is cleared by its grant and not by the call's row, as the grant may be revoked.
+    if host := next(filter(plan.context.reach.awaits, plan.context.hosts), None):
+        return host_hurdle(host)
+    hurdles = []
+    if plan.tool.lasting(plan.arguments) and step.tx.budgets.get(step.input.budget_id).outside_content:
+        hurdles.append(Hurdle("confirmation"))
+    subject = f"{plan.tool.id} {plan.host} {plan.starts_from}"
+    if plan.asks:
+        hurdles.append(Hurdle("once", f"{subject} {plan.asks}"))
+    elif plan.verdict == "ask" and not _always_approved(step, plan):
+        hurdles.append(Hurdle("approval", subject))
+    return next((hurdle for hurdle in hurdles if hurdle.key not in call.cleared), None)
+
+
+def approvers_of(step: Step, plan: Plan) -> list[str]:
+    bot = step.setup.bots[step.conversation.bot]
+    rule = approval_rule(bot, plan.tool.names, plan.classes)
+    return approvers(rule, bot, step.setup.default.owners, step.input.actor.principal)
+
+
+def _always_approved(step: Step, plan: Plan) -> bool:
+    bot, requester = step.conversation.bot, step.input.actor.principal
+    grant = step.tx.grants.first(bot=bot, principal=requester, tool=plan.tool.id, host=plan.host)
+    # A grant goes no further than whoever gave it could approve now.
+    return plan.permission != "pay" and grant is not None and grant.granted_by in approvers_of(step, plan)

@@ -1,0 +1,86 @@
+"""Toolsets and their grants."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+Whole = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.add_column("calls", sa.Column("images", sa.JSON, nullable=False, server_default="[]"))
+    op.add_column("conversations", sa.Column("picks", sa.JSON, nullable=False, server_default="[]"))
+    op.create_table(
+        "credentials",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("sealed", sa.LargeBinary, nullable=False),
+        sa.Column("updated_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_credentials"),
+        sa.UniqueConstraint("name", name="uq_credentials_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "edits",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("root_id", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_edits"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_edits_root_id", "edits", ["root_id"])
+    op.create_table(
+        "media",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("conversation_id", sa.Text, nullable=False),
+        sa.Column("media_type", sa.Text, nullable=False),
+        sa.Column("content", sa.LargeBinary, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_media"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_media_conversation_id", "media", ["conversation_id"])
+    op.create_table(
+        "resources",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("version", Whole, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_resources"),
+        sa.UniqueConstraint("kind", "name", "version", name="uq_resources_kind_name_version"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "rulings",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("conversation_id", sa.Text, nullable=False),
+        sa.Column("call_id", Whole, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_rulings"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_rulings_call_id", "rulings", ["call_id"])
+    op.create_table(
+        "selections",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("conversation_id", sa.Text, nullable=False),
+        sa.Column("agent", sa.Text, nullable=False),
+        sa.Column("tools", sa.JSON, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_selections"),
+        sa.UniqueConstraint("conversation_id", "agent", name="uq_selections_conversation_id_agent"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "tool_values",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("toolset", sa.Text, nullable=False),
+        sa.Column("key", sa.Text, nullable=False),
+        sa.Column("json", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_tool_values"),
+        sa.UniqueConstraint("bot", "toolset", "key", name="uq_tool_values_bot_toolset_key"),
+        sqlite_autoincrement=True,
+    )

@@ -1,0 +1,51 @@
+"""People, and what they may do."""
+
+from datetime import datetime
+
+from botyard.store.columns import record, unique
+
+ANYONE = "*"
+
+
+@record("people")
+class Person:
+    """What a principal has chosen for themselves, across the yard."""
+
+    id: str
+    timezone: str
+
+
+@record("blocks", unique("bot", "principal"))
+class Block:
+    id: str
+    bot: str
+    principal: str
+    blocked_by: str
+
+
+@record("pairings", unique("bot", "principal"))
+class Pairing:
+    id: str
+    """The code."""
+    bot: str
+    principal: str
+    name: str
+    channel: str
+    room: str
+    thread: str
+    approved: bool = False
+    denied: bool = False
+    told_at: datetime
+
+
+@record("grants", unique("bot", "principal", "tool", "host"))
+class Grant:
+    """An approver's "Always" or, where the principal is `ANYONE`, a host allowed under `ask_first`."""
+
+    id: str
+    bot: str
+    principal: str
+    tool: str
+    host: str
+    granted_by: str
+    created_at: datetime

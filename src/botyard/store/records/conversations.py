@@ -1,0 +1,150 @@
+"""Conversations, and what their turns are made of."""
+
+from dataclasses import field
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+from botyard.common.words import Actor, Address, Origin, PermissionClass, Pick, Surface
+from botyard.store.columns import Redacted, index, record, unique
+
+WaitKind: TypeAlias = Literal["question", "approval", "child", "sleep"]
+
+
+@record(
+    "conversations",
+    unique("home", "channel", "room", "thread", "key"),
+    index("root_id", "status"),
+    index("audience"),
+)
+class Conversation:
+    id: str
+    kind: Literal["chat", "session", "child", "firing"]
+    surface: Surface
+    bot: str
+    agent: str
+    home: str
+    """The bot at the root, through whose channel people see this conversation."""
+    channel: str
+    room: str
+    thread: str
+    key: str
+    """Tells apart the conversations at one address. It is empty for the chat itself."""
+    direct: bool
+    audience: str
+    root_id: str
+    parent_id: str | None = None
+    serving: str | None = None
+    """The parent's wait that this child's next result ends."""
+    started_by: str | None = None
+    status: Literal["open", "done", "failed", "cancelled"] = "open"
+    result: Redacted[str] = ""
+    epoch: int = 0
+    """Raised whenever a turn is taken up or stopped. A turn that holds an older one cannot write."""
+    history_after: int = 0
+    """The model is shown only later entries."""
+    began_after: int = 0
+    """The last entry before the latest /new."""
+    picks: tuple[Pick, ...] = ()
+    created_at: datetime
+
+    @property
+    def address(self) -> Address:
+        return Address(self.home, self.channel, self.room, self.thread)
+
+
+@record("inputs", unique("key"), index("state", "root_id"), index("conversation_id", "state"))
+class Input:
+    """A row of the inbox. While it is `active`, it is also the turn."""
+
+    id: int = 0
+    conversation_id: str
+    root_id: str
+    origin: Origin
+    actor: Actor
+    budget_id: str
+    text: Redacted[str]
+    source: str = ""
+    """Who or what the text is from, where that is not the actor: an agent, a tool, a schedule."""
+    command: str | None = None
+    """The command that this input runs in its turn. The text is its arguments."""
+    wait_id: str | None = None
+    """For a result, the wait that it ends. For a child's task, the wait that the answer will end."""
+    call_id: int | None = None
+    """For a result, the call that it belongs to."""
+    key: str | None = None
+    """For a firing, what makes it unique."""
+    is_error: bool = False
+    state: Literal["queued", "active", "paused", "done", "failed", "set_aside", "cancelled"] = "queued"
+    failures: int = 0
+    """Since the turn last committed progress."""
+    created_at: datetime
+
+
+@record("entries", index("conversation_id"))
+class Entry:
+    """A prompt or a model's reply in a transcript. Tool results are kept with their calls."""
+
+    id: int = 0
+    conversation_id: str
+    input_id: int | None = None
+    agent: str
+    message: Redacted[dict[str, Any]]
+    hidden: bool = False
+    created_at: datetime
+
+
+@record("calls", index("conversation_id", "state"), index("conversation_id", "entry_id"))
+class Call:
+    """A tool call. Its result is a column, so it cannot have two."""
+
+    id: int = 0
+    conversation_id: str
+    input_id: int
+    entry_id: int | None = None
+    """The reply that made the call. One made by hand, or approved late, has none."""
+    by_hand: bool = False
+    agent: str
+    name: str
+    arguments: Redacted[str]
+    permission: PermissionClass | None = None
+    cleared: tuple[str, ...] = ()
+    """The hurdles that people have said yes to."""
+    state: Literal["pending", "running", "waiting", "done"] = "pending"
+    result: Redacted[str] = ""
+    is_error: bool = False
+    images: tuple[int, ...] = ()
+    """The media that belong to the result."""
+
+
+@record("waits", index("state", "root_id"))
+class Wait:
+    id: str
+    kind: WaitKind
+    conversation_id: str
+    root_id: str
+    call_id: int | None
+    """The call that gets its result. Without one, the event arrives as an ordinary input."""
+    actor: Actor
+    agent: str
+    budget_id: str
+    details: dict[str, Any] = field(default_factory=dict)
+    state: Literal["open", "ended", "cancelled"] = "open"
+    created_at: datetime
+
+
+@record("budgets")
+class Budget:
+    """What is left for everything that follows from one message or firing."""
+
+    id: str
+    model_requests: int
+    handoffs: int
+    bot_messages: int
+    told_of: tuple[str, ...] = ()
+    """The allowances whose running out has been announced."""
+    outside_content: bool = False
+    """A page or other text that nobody in the yard wrote has entered one of its turns."""
+    follow_ups: int | None = None
+    """For a scheduled run, how long a chain of further runs it may start."""
+    file_schedule: str = ""
+    """The schedule in the bot's file that all this follows from, whose permissions apply."""

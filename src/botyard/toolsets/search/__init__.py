@@ -1,0 +1,5 @@
+"""The `search` toolset."""
+
+from botyard.tools import Toolset
+
+toolset = Toolset()

@@ -1,0 +1,51 @@
+"""The catalog that a yard's definitions make."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from botyard.common.errors import BotyardError
+from botyard.definitions import BotFile, Definitions, Problem
+from botyard.tools import AnyTool, Catalog, Toolset, UnknownTool, all_tools, find_tool
+from botyard.toolsets import BUILT_IN
+
+
+def build_catalog(
+    definitions: Definitions, load_python: Callable[[str], Toolset]
+) -> tuple[Catalog, list[Problem]]:
+    """A toolset that cannot be loaded is left out."""
+    homes: dict[str, BotFile] = {}
+    for file in definitions.bots.values():
+        homes |= {each: file for each in file.spec.catalog if each not in homes and each not in BUILT_IN}
+    entries = {toolset_id: file.spec.catalog[toolset_id] for toolset_id, file in homes.items()}
+
+    toolsets, problems = dict(BUILT_IN), []
+    for toolset_id, entry in entries.items():
+        try:
+            if entry.tools is None:
+                toolsets[toolset_id] = (
+                    load_python(entry.python).named(toolset_id) if entry.python else Toolset()
+                )
+        except (BotyardError, ValueError) as error:
+            problems.append(homes[toolset_id].problem(("catalog", toolset_id, "python"), str(error)))
+
+    payments = set(definitions.default.spec.yard.money.tools if definitions.default else ())
+    catalog = Catalog(toolsets, entries).adapted(
+        lambda tool: tool.as_payment() if payments & set(tool.names) else tool
+    )
+
+    gathered: dict[str, Toolset] = {}
+    for toolset_id, entry in entries.items():
+        found: list[AnyTool] = []
+        for index, name in enumerate(entry.tools or ()):
+            try:
+                found += [] if catalog.server_of(name) else [find_tool(name, all_tools(catalog))]
+            except UnknownTool as error:
+                advice = (
+                    " A server's tool needs its full id, such as mcp__SERVER__TOOL." if catalog.served else ""
+                )
+                problems.append(
+                    homes[toolset_id].problem(("catalog", toolset_id, "tools", index), f"{error}{advice}")
+                )
+        if entry.tools is not None:
+            gathered[toolset_id] = Toolset(dict.fromkeys(found))
+    return replace(catalog, toolsets={**catalog, **gathered}), problems
