@@ -148,7 +148,7 @@ async def test_a_child_has_no_more_rights_than_the_guest_who_began_it(serve):
     bot = await serve(yaml, {"notes.py": NOTES})
     bot.model.queue(Call("system__invoke_agent", agent_id="clerk", prompt="Scribble"))
     await bot.say("go", by=STRANGER)
-    assert bot.model.requests[1].tools == ["work__task_complete", "notes__peek"]
+    assert bot.model.requests[1].tools == ["notes__peek", "work__task_complete"]
 
 
 async def test_handoffs_limit_where_an_agent_may_switch(serve):

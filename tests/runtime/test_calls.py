@@ -108,7 +108,7 @@ async def result_of(bot, call):
 async def test_a_typed_function_is_a_tool(bot):
     result = await result_of(bot, Call("shop__order", item="tea"))
     assert json.loads(result.text) == {"item": "tea", "size": "m"}
-    schema = bot.yard.setup().tool("shop__order").signature.schema
+    schema = bot.yard.setup().toolbox(bot.yard.scope()).find("order").tool.signature.schema
     assert schema["properties"]["item"] == {"description": "What to order.", "type": "string"}
     assert schema["required"] == ["item"]
 

@@ -5,7 +5,7 @@ Each command imports what it needs when it runs, so that `--help` answers at onc
 
 import sys
 
-from botyard.cli import browser, chat, files, inspect, pending, run, schedule, session, start, test
+from botyard.cli import browser, chat, files, inspect, pending, reach, run, schedule, session, start, test
 from botyard.cli.app import app
 from botyard.common.errors import BotyardError
 from botyard.common.secrets import redact
@@ -16,6 +16,7 @@ app.command()(chat.chat)
 app.command()(run.run)
 app.command()(test.test)
 app.command()(inspect.tools)
+app.command()(reach.reach)
 app.command()(inspect.schema)
 app.add_typer(schedule.app, name="schedule")
 app.add_typer(files.app, name="files")

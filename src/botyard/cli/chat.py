@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from botyard.cli.app import HERE, BotArgument, Directory, in_yard
+from botyard.cli.picking import AskFirst, Folder, FolderAccess, Tools, checked_picks
 
 if TYPE_CHECKING:
     from botyard.yard import Yard
@@ -17,6 +18,10 @@ def chat(
         str | None,
         typer.Option("--message", "-m", metavar="TEXT", help="Say this, print the reply and exit."),
     ] = None,
+    tools: Tools = None,
+    folder: Folder = None,
+    access: FolderAccess = None,
+    ask_first: AskFirst = False,
     directory: Directory = HERE,
 ) -> None:
     """Talk to a bot in the terminal."""
@@ -28,6 +33,9 @@ def chat(
         from botyard.cli.plain import converse, stdin_lines
 
         log_to_file(yard.root)
+        picked = await checked_picks(yard, yard.scope(bot), tools, folder, access, ask_first)
+        if picks := await yard.terminal(bot).pick(picked):
+            typer.echo(f"Until /new, this chat also has: {', '.join(map(str, picks))}", err=True)
         if message is None and sys.stdin.isatty() and sys.stdout.isatty():
             from botyard.cli.screen import Screen
 

@@ -105,3 +105,7 @@ class Pick:
     folder: str | None = None
     access: Access | None = None
     ask_first: bool | None = None
+
+    def __str__(self) -> str:
+        where = f" in {self.folder} ({self.access or 'read_only'})" if self.folder else ""
+        return f"{self.tool or self.toolset}{where}"

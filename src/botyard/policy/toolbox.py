@@ -69,9 +69,13 @@ def schema_bytes(bound: Bound) -> int:
 def toolbox_for(scope: Scope, catalog: Catalog, listing: Callable[[Mount], Listing]) -> Toolbox:
     binder = Binder(scope.bot.id, scope.agent, catalog, listing)
     bound = _settled([*binder.bound(), *binder.picked(scope.picks)])
-    forwarded = any(each.tool.forwards and not _why_not(each, scope, catalog) for each in bound.values())
+
+    def usable(each: Bound | None) -> bool:
+        return each is not None and not _why_not(each, scope, catalog)
+
+    forwarded = any(each.tool.forwards and usable(each) for each in bound.values())
     discoverable = _settled(binder.discoverable()) if forwarded else {}
-    may_request = REQUEST_TOOL in bound or REQUEST_TOOL in discoverable
+    may_request = usable((discoverable | bound).get(REQUEST_TOOL))
     sources = {each.tool.id: (toolset, each) for toolset, each in binder.requestable()} if may_request else {}
     candidates = {key: each for key, (_, each) in sources.items()} | discoverable | bound
 
@@ -93,7 +97,7 @@ def toolbox_for(scope: Scope, catalog: Catalog, listing: Callable[[Mount], Listi
             toolbox.requestable[tool_id] = Requestable(each, toolset, binder.adding(toolset, each.tool))
             toolbox.withheld[tool_id] = f"{_NOT_BOUND}, but request_tool can add it"
 
-    _add_runtime_tools(toolbox, scope, known)
+    _settle_runtime_tools(toolbox, scope, known)
     _note_servers(toolbox, catalog)
     for toolset_id in catalog:
         parts = catalog.parts(toolset_id)
@@ -133,20 +137,22 @@ def _with_namesakes_marked(candidates: dict[str, Bound], known: Iterable[AnyTool
     }
 
 
-def _add_runtime_tools(toolbox: Toolbox, scope: Scope, known: dict[str, AnyTool]) -> None:
-    """These come with the situation, whatever is bound or fenced."""
+def _settle_runtime_tools(toolbox: Toolbox, scope: Scope, known: dict[str, AnyTool]) -> None:
+    """Two come with the situation, whatever is bound or fenced, and one goes with it."""
     reasons = {
         TASK_COMPLETE: known[TASK_COMPLETE].withheld(scope),
         LOAD_TOOLS: None if toolbox.deferrable else "no tool is deferred",
     }
-    for tool_id, reason in reasons.items():
+    if REQUEST_TOOL in toolbox.reachable and not toolbox.requestable:
+        reasons[REQUEST_TOOL] = "the catalog has no tool to add"
+    for tool_id in filter(known.__contains__, reasons):
         for mapping in (toolbox.offered, toolbox.reachable, toolbox.requestable, toolbox.withheld):
             mapping.pop(tool_id, None)
-        if tool := known.get(tool_id):
-            if reason:
-                toolbox.withheld[tool_id] = reason
-            else:
-                toolbox.offered[tool_id] = toolbox.reachable[tool_id] = Bound(tool, Binding(id=tool.toolset))
+        if reason := reasons[tool_id]:
+            toolbox.withheld[tool_id] = reason
+        else:
+            added = Bound(known[tool_id], Binding(id=known[tool_id].toolset))
+            toolbox.offered[tool_id] = toolbox.reachable[tool_id] = added
 
 
 def _note_servers(toolbox: Toolbox, catalog: Catalog) -> None:

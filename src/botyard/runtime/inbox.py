@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from botyard.common.words import OPERATOR, TERMINAL, Actor, Address, Audience, Origin, Surface
+from botyard.common.words import OPERATOR, TERMINAL, Actor, Address, Audience, Origin, Pick, Surface
 from botyard.definitions.bots import BotSpec
 from botyard.runtime.budgets import open_budget
 from botyard.store import Transaction
@@ -71,7 +71,7 @@ def start_beside(tx: Transaction, neighbour: Conversation, **differences: Any) -
 
 
 def start_session(
-    tx: Transaction, bot: BotSpec, agent_id: str, prompt: str, *, attended: bool
+    tx: Transaction, bot: BotSpec, agent_id: str, prompt: str, *, attended: bool, picks: tuple[Pick, ...] = ()
 ) -> Conversation:
     """A session for the operator. What it posts waits at an address of its own."""
     session_id = new_id(8)
@@ -88,6 +88,7 @@ def start_session(
             direct=True,
             audience=Audience.person(OPERATOR.principal),
             started_by=OPERATOR.principal,
+            picks=picks,
             created_at=tx.now,
         )
     )

@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 
 from botyard.channel import Incoming, Place, Sender
-from botyard.common.words import OPERATOR, Address
+from botyard.common.words import OPERATOR, Address, Pick
 from botyard.runtime import intake
+from botyard.runtime.inbox import open_chat
 from botyard.runtime.setup import Setup
 from botyard.store import Store, Transaction
 from botyard.store.records import Call, Event, Post, new_id
@@ -34,6 +35,19 @@ class Terminal:
             return intake.receive(tx, setup, address.bot, address.channel, event)
 
         return await self._store.write(receive)
+
+    async def pick(self, picks: tuple[Pick, ...]) -> tuple[Pick, ...]:
+        """Replace the tools picked for this chat, if any are given. Returns all that it has been granted."""
+
+        def change(tx: Transaction) -> tuple[Pick, ...]:
+            chat = tx.conversations.chat_at(self.address)
+            if picks:
+                chat = open_chat(tx, self.address, OPERATOR.principal)
+                requested = (each for each in chat.picks if each.requested)
+                chat = tx.conversations.update(chat, picks=(*requested, *picks))
+            return chat.picks if chat else ()
+
+        return await self._store.write(change)
 
     async def ask(self, text: str) -> Answer:
         """Say something, wait until the bot is done or needs a person, and return what followed from it."""

@@ -2,10 +2,12 @@
 
 import json
 import shlex
+from dataclasses import replace
 from typing import Any
 
 from botyard.common.errors import BotyardError
 from botyard.common.words import Role
+from botyard.policy.reach import as_markdown, findings
 from botyard.policy.toolbox import Toolbox
 from botyard.runtime.commands.registry import Speaker, command
 from botyard.runtime.step import Step
@@ -21,6 +23,17 @@ def tools(speaker: Speaker, _: str) -> str:
     if lines and not speaker.setup.model(speaker.scope).calls_tools:
         lines.append("\nMy model cannot call tools, but you can, with /tool.")
     return "\n".join(lines) or "I have no tools here."
+
+
+@command("reach", least_role=Role.MEMBER, shows_tools=True)
+def reach(speaker: Speaker, _: str) -> str:
+    """Say what I can read, change and contact for you here"""
+    setup, here = speaker.setup, speaker.scope
+    scopes = (replace(here, agent_id=agent) for agent in dict.fromkeys([here.agent_id, *speaker.bot.roster]))
+    return "\n\n".join(
+        as_markdown(scope.agent_id, list(findings(scope, setup.toolbox(scope), setup.catalog)))
+        for scope in scopes
+    )
 
 
 @command("tool NAME [ARGUMENTS]", in_turn=True, least_role=Role.MEMBER)

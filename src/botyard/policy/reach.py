@@ -1,0 +1,150 @@
+"""What tools can read, change and contact, in plain words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+from urllib.parse import urlsplit
+
+from botyard.definitions.catalog import CatalogEntry
+from botyard.definitions.grants import Grants
+from botyard.policy.binding import Bound
+from botyard.policy.toolbox import Toolbox
+from botyard.policy.verdicts import verdicts
+from botyard.tools import Catalog, Scope
+
+Verb: TypeAlias = Literal["read", "change", "contact"]
+
+_ACCESS = {
+    "read_only": "read only",
+    "edit_with_undo": "edits can be undone",
+    "ask_before_edit": "each edit asks first",
+}
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Either part is empty where there is none."""
+
+    thing: str = ""
+    """What a tool reads or changes."""
+    contact: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    agent: str
+    can: Verb
+    what: str
+    tool: str
+    condition: str = ""
+
+
+def findings(scope: Scope, toolbox: Toolbox, catalog: Catalog) -> Iterator[Finding]:
+    routes = [
+        (each, "" if key in toolbox.offered else "through call_tool")
+        for key, each in toolbox.reachable.items()
+    ]
+    routes += [(each.bound, "once added by request_tool") for each in toolbox.requestable.values()]
+    for bound, route in routes:
+        reach = reach_of(bound, scope, catalog)
+        for verb, asks in _verbs(bound, scope).items():
+            condition = ", ".join(filter(None, [route, "asks first" if asks else ""]))
+            if what := reach.contact if verb == "contact" else reach.thing:
+                yield Finding(scope.agent_id, verb, what, bound.name, condition)
+    for mount in (mount for mount, listing in toolbox.mounts.items() if listing.problem):
+        reach = _of_server(mount.toolset, mount.entry, mount.grants)
+        whats: dict[Verb, str] = {"read": reach.thing, "change": reach.thing, "contact": reach.contact}
+        for verb in (verb for verb, what in whats.items() if what):
+            yield Finding(
+                scope.agent_id, verb, whats[verb], mount.name, "not running, so its tools are unknown"
+            )
+
+
+def _verbs(bound: Bound, scope: Scope) -> dict[Verb, bool]:
+    """What the tool may do at all, and whether every call that does so asks."""
+    asks: dict[Verb, bool] = {}
+    for permission, verdict in zip(bound.tool.classes().values(), verdicts(bound.tool, scope), strict=True):
+        verbs: list[Verb] = ["read" if permission == "read" else "change", "contact"]
+        if verdict != "deny":
+            asks |= {verb: asks.get(verb, True) and verdict == "ask" for verb in verbs}
+    return asks
+
+
+def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
+    tool, binding = bound.tool, bound.binding
+    if entry := catalog.entries.get(tool.toolset):
+        if entry.python:
+            return Reach(f"whatever the trusted code in {_code(entry.python)} does, which nothing confines")
+        return _of_server(tool.toolset, entry, binding)
+    match tool.toolset, tool.name:
+        case "web", "web_search":
+            return Reach("web search results", f"the search provider {binding.search.provider}")
+        case "web", _:
+            return Reach(f"what is on {_hosts(binding)}", _hosts(binding))
+        case "bot", "browser":
+            return Reach(f"what is on {_hosts(binding)}, signed in with the bot's logins", _hosts(binding))
+        case "bot", "schedule":
+            return Reach("the bot's schedules")
+        case "bot", "message_bot":
+            return Reach(contact=f"the bots {', '.join(scope.bot.contacts)}, which have tools of their own")
+        case "system", "switch_to_agent":
+            return Reach(contact=f"the agents {', '.join(scope.handoff_targets)}")
+        case "system", "invoke_agent":
+            return Reach(contact=f"the agents {', '.join(scope.colleagues)}")
+        case "system", name if name.startswith(("resource_", "toolset_")):
+            return Reach("the definitions of the bots that the speaker owns")
+        case "files", _:
+            own = "the bot's" if binding.workspace == "bot" else "this conversation's"
+            return Reach(_folder(binding) or f"{own} virtual files")
+    return Reach()
+
+
+def is_confined(entry: CatalogEntry, grants: Grants) -> bool:
+    """Whether a served toolset runs in a sandbox."""
+    return entry.wasm is not None or bool(grants.folder or grants.ask_first or grants.hosts is not None)
+
+
+def _of_server(toolset_id: str, entry: CatalogEntry, grants: Grants) -> Reach:
+    if entry.mcp and entry.mcp.url:
+        host = _code(urlsplit(entry.mcp.url).hostname or "")
+        return Reach(f"what the server at {host} gives access to", host)
+    if not is_confined(entry, grants):
+        return Reach(
+            f"anything on this machine, as {toolset_id} runs with no sandbox", "any host, private ones too"
+        )
+    hosts = _hosts(grants) if grants.hosts or (grants.ask_first and grants.hosts is None) else ""
+    things = [
+        _folder(grants),
+        hosts and f"what is on {hosts}",
+        "its private storage" if entry.storage else "",
+    ]
+    return Reach(" and ".join(filter(None, things)), hosts)
+
+
+def _folder(grants: Grants) -> str:
+    return f"the folder {_code(grants.folder)} ({_ACCESS[grants.access]})" if grants.folder else ""
+
+
+def _hosts(grants: Grants) -> str:
+    listed = ["*"] if grants.hosts is None else grants.hosts
+    named = ", ".join("any public host" if host == "*" else _code(host) for host in listed) or "no host"
+    return f"{named} (each host must first be allowed)" if grants.ask_first else named
+
+
+def _code(text: str) -> str:
+    return f"`{text}`"
+
+
+def as_markdown(agent: str, found: list[Finding]) -> str:
+    lines = [f"**{agent}**"]
+    for verb in ("read", "change", "contact"):
+        tools: dict[str, dict[str, list[str]]] = {}
+        for each in (each for each in found if each.can == verb):
+            tools.setdefault(each.what, {}).setdefault(each.condition, []).append(_code(each.tool))
+        lines += ["", f"It can {verb}{':' if tools else ' nothing outside the conversation.'}"]
+        for what, by_condition in tools.items():
+            ways = (
+                f"{', '.join(names)} ({when})".removesuffix(" ()") for when, names in by_condition.items()
+            )
+            lines.append(f"- {what}: {'; '.join(ways)}")
+    return "\n".join(lines)
