@@ -109,7 +109,7 @@ class Binder:
     def _at_home(self, home: str, binding: Binding) -> Collection[AnyTool]:
         if home not in self.catalog.served:
             return list(self.catalog[home])
-        mount = Mount(self.bot, home, self.catalog.served[home], binding)
+        mount = Mount(self.bot, home, self.catalog.served[home], binding, self.catalog.versions.get(home))
         listing = self.mounts[mount] = self.listing(mount)
         return [self.catalog.adapt(tool) for tool in listing.tools]
 

@@ -112,7 +112,8 @@ def _of_server(toolset_id: str, entry: CatalogEntry, grants: Grants) -> Reach:
         return Reach(
             f"anything on this machine, as {toolset_id} runs with no sandbox", "any host, private ones too"
         )
-    hosts = _hosts(grants) if grants.hosts or (grants.ask_first and grants.hosts is None) else ""
+    any_if_allowed = entry.mcp and grants.ask_first and grants.hosts is None
+    hosts = _hosts(grants) if grants.hosts or any_if_allowed else ""
     things = [
         _folder(grants),
         hosts and f"what is on {hosts}",

@@ -1,7 +1,7 @@
 """Every toolset in a yard."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -24,6 +24,8 @@ class Mount:
     toolset: str
     entry: CatalogEntry = field(compare=False)
     grants: Grants = field(compare=False)
+    version: Hashable = None
+    """Of the file that it is loaded from."""
     _settings: str = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -57,6 +59,8 @@ class Catalog(Mapping[str, Toolset]):
     """What the yard says of each toolset that is not built in."""
     adapt: Callable[[AnyTool], AnyTool] = lambda tool: tool
     """What has been done to the known tools, and must be done to those that a server lists."""
+    versions: Mapping[str, Hashable] = field(default_factory=dict)
+    """Of the files that served toolsets are loaded from."""
 
     def __getitem__(self, toolset_id: str) -> Toolset:
         return self.toolsets[toolset_id]

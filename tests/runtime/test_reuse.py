@@ -1,0 +1,79 @@
+"""One toolset, bound in several ways."""
+
+import pytest
+
+from botyard.testing.script import Call
+
+KIT = '''
+from botyard import ToolContext, tool
+
+@tool(permission="read")
+def account(context: ToolContext):
+    """Say which credentials came."""
+    return " ".join(f"{name}={value}" for name, value in sorted(context.credentials.items()))
+
+@tool(permission="read")
+def other():
+    """Another."""
+    return "other"
+'''
+CATALOG = """
+catalog:
+  kit: {python: kit.py, credentials: {USER: home, SITE: home, ZONE: home}}
+  mix: {tools: [account, hash], credentials: {USER: mix, SITE: mix}}
+"""
+
+
+async def called(serve, yaml, name):
+    bot = await serve(f"{CATALOG}{yaml}", {"kit.py": KIT})
+    bot.model.queue(Call(name))
+    await bot.say("go")
+    return bot
+
+
+@pytest.mark.parametrize(
+    ("toolsets", "credentials"),
+    [
+        ("kit", "SITE=home USER=home ZONE=home"),
+        ("{id: mix, credentials: {USER: own}}", "SITE=mix USER=own ZONE=home"),
+        ("[kit, mix]", "SITE=mix USER=mix ZONE=home"),
+        ("[{id: kit, priority: 1}, mix]", "SITE=home USER=home ZONE=home"),
+    ],
+)
+async def test_the_nearest_credentials_of_the_winning_binding_count(serve, toolsets, credentials):
+    bot = await called(serve, f"toolsets: {toolsets}", "kit__account")
+    assert bot.results[0].text == credentials
+
+
+async def test_the_model_sees_an_alias_and_the_higher_priority_keeps_it(serve):
+    first = "{id: kit, tools: other, aliases: {other: look}, priority: 2}"
+    bot = await called(serve, f"toolsets: [{first}, {{id: mix, aliases: {{hash: look}}}}]", "look")
+    assert bot.model.requests[0].tools == ["misc__hash", "kit__account", "look"]
+    assert bot.results[0].text == "other"
+
+
+@pytest.mark.parametrize(
+    ("yaml", "offered"),
+    [
+        ("allowed_tools: [look]", ["look"]),
+        ("permissions: {look: deny}", ["kit__account"]),
+        ("permissions: {other: deny, look: allow}", ["kit__account"]),
+    ],
+)
+async def test_fences_and_permissions_take_an_alias(serve, yaml, offered):
+    bot = await called(serve, f"toolsets: {{id: kit, aliases: {{other: look}}}}\n{yaml}", "look")
+    assert bot.model.requests[0].tools == offered
+
+
+async def test_a_change_to_a_named_toolset_reaches_an_agent_at_its_next_turn(serve):
+    bot = await called(serve, "toolsets: mix", "kit__account")
+    bot.configure(f"{CATALOG.replace('account, hash', 'other')}toolsets: mix")
+    await bot.say("again")
+    assert bot.model.requests[-1].tools == ["kit__other"]
+
+
+@pytest.mark.parametrize("grant", ["folder: .", "ask_first: true"])
+async def test_a_grant_that_cannot_hold_python_code_withholds_it(serve, grant):
+    bot = await called(serve, f"toolsets: {{id: kit, {grant}}}", "kit__other")
+    assert bot.model.requests[0].tools == []
+    assert "cannot be enforced" in bot.yard.setup().toolbox(bot.yard.scope()).withheld["kit__other"]
