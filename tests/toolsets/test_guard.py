@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from botyard.common.hosts import HostAwaited, Hosts
 from botyard.toolsets.web.guard import HTTP, Refused, check_url, is_public, resolve
 
 PUBLIC = """
@@ -48,7 +49,7 @@ def test_an_ipv6_address_that_carries_an_ipv4_one_is_judged_by_that(address):
     ],
 )
 def test_an_address_that_passes(url, hosts, host):
-    assert check_url(url, hosts).raw_host == host
+    assert check_url(url, Hosts(hosts)).raw_host == host
 
 
 @pytest.mark.parametrize(
@@ -68,24 +69,34 @@ def test_an_address_that_passes(url, hosts, host):
 )
 def test_an_address_that_is_refused(url, hosts, reason):
     with pytest.raises(Refused, match=reason):
-        check_url(url, hosts)
+        check_url(url, Hosts(hosts))
 
 
 def test_a_caller_can_narrow_the_schemes():
     with pytest.raises(Refused, match="ws: addresses"):
-        check_url("ws://example.com", None, HTTP)
+        check_url("ws://example.com", Hosts(), HTTP)
 
 
 @pytest.mark.parametrize("hosts", [None, ["*"], ["*.localhost"], ["*", "127.0.0.1"]])
 async def test_a_private_host_must_be_named_exactly(hosts):
     with pytest.raises(Refused, match=r"localhost is not a public address.*`hosts`"):
-        await resolve("localhost", 80, hosts)
+        await resolve("localhost", 80, Hosts(hosts))
 
 
 async def test_a_named_private_host_resolves():
-    assert "127.0.0.1" in await resolve("LocalHost", 80, ["*", "localhost"])
+    assert "127.0.0.1" in await resolve("LocalHost", 80, Hosts(["*", "localhost"]))
 
 
 async def test_resolving_obeys_the_list_of_hosts():
     with pytest.raises(Refused, match="not among the `hosts`"):
-        await resolve("127.0.0.1", 80, ["localhost"])
+        await resolve("127.0.0.1", 80, Hosts(["localhost"]))
+
+
+async def test_a_listed_host_awaits_its_yes_and_an_unlisted_one_is_refused_with_or_without():
+    hosts = Hosts(["localhost", "127.0.0.1"], allowed=["127.0.0.1", "127.0.0.2"])
+    assert check_url("http://localhost", hosts)
+    with pytest.raises(HostAwaited, match="allow localhost"):
+        await resolve("LocalHost.", 80, hosts)
+    assert await resolve("127.0.0.1", 80, hosts) == ["127.0.0.1"]
+    with pytest.raises(Refused, match="not among"):
+        await resolve("127.0.0.2", 80, hosts)

@@ -10,8 +10,10 @@ import pytest
 from aiohttp import web
 from yarl import URL
 
+from botyard.common.hosts import Hosts
 from botyard.testing.script import Call
 from botyard.testing.server import LoopbackServer
+from botyard.tools import all_tools
 from botyard.toolsets.files.paging import PAGE
 from botyard.toolsets.web import client
 from botyard.toolsets.web.guard import Refused
@@ -79,6 +81,10 @@ def start(serve):
     return start
 
 
+def tool_named(bot, tool_id):
+    return next(tool for tool in all_tools(bot.yard.setup().catalog) if tool.id == tool_id)
+
+
 async def use(bot, tool, **arguments):
     bot.model.queue(Call(f"web__{tool}", **arguments), "ok")
     await bot.say("go")
@@ -139,7 +145,7 @@ async def test_a_body_that_never_ends_times_out(start, site, monkeypatch):
 
     site.pages["/"] = stall
     bot = await start()
-    monkeypatch.setitem(vars(bot.yard.setup().tool("web__web_fetch")), "timeout_s", 0.1)
+    monkeypatch.setitem(vars(tool_named(bot, "web__web_fetch")), "timeout_s", 0.1)
     assert "Timed out" in (await use(bot, "web_fetch", url=site.url)).text
 
 
@@ -175,7 +181,7 @@ async def test_the_connection_goes_to_the_address_that_the_guard_passed(site, mo
         return await look_up(host, *arguments, **options)
 
     monkeypatch.setattr(loop, "getaddrinfo", counted)
-    await client.send(Request("GET", URL(site.by_name)), ["localhost"])
+    await client.send(Request("GET", URL(site.by_name)), Hosts(["localhost"]))
     assert asked == ["localhost"]
     assert site.seen[0].headers["Host"].startswith("localhost:")
 
@@ -197,7 +203,7 @@ def test_a_redirect_that_is_refused(to, reason):
     url = URL("https://example.com/")
     redirect = Response(url, 301, "", {"Location": to}, "text/html", None, b"", cut_off=False)
     with pytest.raises(Refused, match=reason):
-        Request("GET", url).redirected_by(redirect, None)
+        Request("GET", url).redirected_by(redirect, Hosts())
 
 
 async def test_cookies_and_the_environments_proxy_are_not_used(start, site, other, monkeypatch):
@@ -229,7 +235,7 @@ async def test_the_method_decides_the_class(start, site):
     for method in ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"):
         await use(bot, "http_request", url=url, method=method)
     assert [request.method for request in site.seen] == ["GET", "HEAD"]
-    assert bot.yard.setup().tool("web__http_request").classes({"method": "DELETE"}) == {"delete": "delete"}
+    assert tool_named(bot, "web__http_request").classes({"method": "DELETE"}) == {"delete": "delete"}
 
 
 async def test_a_write_waits_for_an_approval_that_names_its_host(start, site):

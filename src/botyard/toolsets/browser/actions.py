@@ -104,7 +104,7 @@ class Hands:
         return None
 
     async def _goto(self, url: str) -> None:
-        checked = check_url(url, self.context.binding.hosts, HTTP)
+        checked = check_url(url, self.context.reach, HTTP)
         await self.tab.close_popups()
         downloads = self.tab.downloads.count
         try:

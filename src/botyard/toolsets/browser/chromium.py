@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from botyard.common.errors import BotyardError
+from botyard.common.hosts import Hosts
 from botyard.common.logs import get_logger
 from botyard.common.secrets import redact
 from botyard.toolsets.browser.proxy import Proxy
@@ -93,7 +94,7 @@ async def running(env: Mapping[str, str], *, by_hand: bool = False) -> AsyncIter
     """
     executable = await find(env)
     async with AsyncExitStack() as stack:
-        dead_end = None if by_hand else await stack.enter_async_context(Proxy(hosts=()))
+        dead_end = None if by_hand else await stack.enter_async_context(Proxy(Hosts(listed=())))
         spool = Path(stack.enter_context(TemporaryDirectory(prefix="botyard-", ignore_cleanup_errors=True)))
         playwright = await stack.enter_async_context(async_playwright())
         launch = partial(

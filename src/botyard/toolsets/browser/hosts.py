@@ -35,7 +35,7 @@ async def current_address(context: CallContext, session: Session) -> str:
 async def hosts_acted_on(context: CallContext, steps: Sequence[Step], session: Session) -> set[str]:
     """Raises `ToolError` for a call that cannot work, so that nobody is asked to approve it."""
     gotos = [step.url for step in steps if step.action == "goto"]
-    hosts = {host_of(str(check_url(url, context.binding.hosts, HTTP))) for url in gotos}
+    hosts = {host_of(str(check_url(url, context.reach, HTTP))) for url in gotos}
     if here := list(takewhile(lambda step: step.action != "goto", steps)):
         tab = context.facilities.get(Pool).peek(context, session)
         current = host_of(await current_address(context, session))

@@ -7,7 +7,7 @@ from urllib.parse import quote, quote_plus
 from playwright.async_api import ElementHandle, Error, Page
 from yarl import URL
 
-from botyard.common.hosts import host_matches
+from botyard.common.hosts import Hosts, host_matches
 from botyard.common.names import suggest
 from botyard.common.secrets import MASK, redact
 from botyard.runtime.contexts import CallContext
@@ -94,5 +94,5 @@ def _spellings(value: str) -> set[str]:
 
 async def _is_public(host: str) -> bool:
     with suppress(Refused):
-        return bool(await resolve(host, 80, None))
+        return bool(await resolve(host, 80, Hosts()))
     return False

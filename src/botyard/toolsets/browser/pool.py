@@ -9,6 +9,7 @@ from typing import NamedTuple
 from playwright.async_api import Browser, Error
 
 from botyard.common.errors import BotyardError
+from botyard.common.hosts import Hosts
 from botyard.common.logs import get_logger
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.facilities import Facilities
@@ -103,7 +104,7 @@ class Pool:
                 await profile.close()
 
     async def _profile(self, browser: Browser, context: CallContext, session: Session) -> Profile:
-        hosts = context.binding.hosts
+        hosts = context.reach.listed
         private_to = context.conversation_id if session == "none" else None
         key = ProfileKey(context.bot, None if hosts is None else frozenset(hosts), private_to)
         if profile := self._profiles.get(key):
@@ -112,7 +113,7 @@ class Pool:
                 return profile
             await self._profiles.pop(key).close()
         vault = None if private_to else Vault(self._facilities, context.bot)
-        profile = self._profiles[key] = await Profile(hosts, vault).open(browser)
+        profile = self._profiles[key] = await Profile(Hosts(hosts), vault).open(browser)
         return profile
 
     async def _make_room(self) -> None:

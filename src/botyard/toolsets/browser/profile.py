@@ -8,11 +8,10 @@ from playwright.async_api import Browser, BrowserContext, Error
 from yarl import URL
 
 from botyard.common.errors import BotyardError
-from botyard.common.hosts import host_matches
+from botyard.common.hosts import Hosts
 from botyard.toolsets.browser.proxy import Proxy
 from botyard.toolsets.browser.state import Entries, Key, read_entries, to_entries, to_state
 from botyard.toolsets.browser.vault import Saved, Vault
-from botyard.toolsets.web.guard import Hosts
 
 STORAGE_S = 15
 CLOSE_S = 10
@@ -92,9 +91,7 @@ class Profile:
         return {
             key: value
             for key, value in entries.items()
-            if key.kind == "cookie"
-            or self.hosts is None
-            or host_matches(URL(key.site).raw_host or "", self.hosts)
+            if key.kind == "cookie" or self.hosts.lists(URL(key.site).raw_host or "")
         }
 
     def _behind(self, saved: Saved) -> Entries:

@@ -9,8 +9,9 @@ from typing import Self
 import aiohappyeyeballs
 from playwright.async_api import ProxySettings
 
+from botyard.common.hosts import Hosts
 from botyard.tools import ToolError
-from botyard.toolsets.web.guard import Hosts, resolve
+from botyard.toolsets.web.guard import resolve
 
 CONNECT_S = 15
 REMEMBERED = 200

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 
+from botyard.common.hosts import Hosts
 from botyard.tools import ToolError
-from botyard.toolsets.web.guard import Hosts, resolve
+from botyard.toolsets.web.guard import resolve
 from botyard.toolsets.web.messages import LARGEST_BODY, READS, Request, Response, same_site
 
 MOST_REDIRECTS = 5

@@ -4,15 +4,11 @@ import asyncio
 import socket
 from collections.abc import Collection
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
-from typing import TypeAlias
 
 from yarl import URL
 
-from botyard.common.hosts import host_matches
+from botyard.common.hosts import HostAwaited, Hosts, plain_host
 from botyard.tools import ToolError
-
-Hosts: TypeAlias = Collection[str] | None
-"""A binding's `hosts`. None is any public host."""
 
 HTTP = ("http", "https")
 WEBSOCKET = ("ws", "wss")
@@ -72,12 +68,14 @@ async def resolve(host: str, port: int, hosts: Hosts) -> list[str]:
     """
     host = host.strip("[]").lower()
     _check_listed(host, hosts)
+    if hosts.awaits(host):  # Before the look-up, since a name can carry data out.
+        raise HostAwaited(host)
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         raise ToolError(f"The host {host} could not be found. Check its spelling.") from None
     addresses = list(dict.fromkeys(str(where[0]) for *_, where in found))
-    if host.rstrip(".") in (hosts or ()):
+    if plain_host(host) in (hosts.listed or ()):
         return addresses
     if public := [address for address in addresses if is_public(address)]:
         return public
@@ -88,6 +86,6 @@ async def resolve(host: str, port: int, hosts: Hosts) -> list[str]:
 
 
 def _check_listed(host: str, hosts: Hosts) -> None:
-    if hosts is not None and not host_matches(host, hosts):
-        listed = ", ".join(hosts) or "none"
+    if not hosts.lists(host):
+        listed = ", ".join(hosts.listed or ()) or "none"
         raise Refused(f"Refused: {host} is not among the `hosts` in this toolset's binding ({listed}).")

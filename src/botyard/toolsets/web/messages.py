@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from yarl import URL
 
-from botyard.toolsets.web.guard import HTTP, Hosts, Refused, check_url
+from botyard.common.hosts import Hosts
+from botyard.toolsets.web.guard import HTTP, Refused, check_url
 
 READS = ("GET", "HEAD")
 LARGEST_BODY = 5_000_000

@@ -10,6 +10,7 @@ from typing import Any
 from yarl import URL
 
 from botyard.common.extras import MissingExtra, import_extra
+from botyard.common.hosts import Hosts
 from botyard.common.secrets import remember
 from botyard.common.threads import in_thread
 from botyard.definitions.grants import Search
@@ -98,7 +99,7 @@ def _hits(answer: Mapping[str, Any]) -> list[Hit]:
 
 def _base(settings: Search, default: str = "") -> URL:
     try:
-        return check_url(settings.base_url or default, None, HTTP)
+        return check_url(settings.base_url or default, Hosts(), HTTP)
     except ToolError as error:
         raise ToolError(f"`search.base_url` in the web binding is wrong. {error}") from None
 
@@ -119,7 +120,7 @@ def _key(settings: Search, env: Mapping[str, str]) -> str:
 
 
 async def _ask(settings: Search, request: Request) -> dict[str, Any]:
-    response = await send(request, hosts=[request.url.raw_host or ""])
+    response = await send(request, Hosts([request.url.raw_host or ""]))
     failed = f"The search at {settings.provider} failed"
     if response.status != 200:
         advice = _advice(settings, response.status) or response.text[:300]

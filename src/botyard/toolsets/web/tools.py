@@ -46,7 +46,7 @@ def _cannot_search(scope: Scope) -> str | None:
 
 async def _host(context: CallContext, arguments: Arguments) -> list[str]:
     """It raises for a refused address, so that nobody is asked to approve one."""
-    return [(check_url(arguments["url"], context.binding.hosts, HTTP).raw_host or "").rstrip(".")]
+    return [(check_url(arguments["url"], context.reach, HTTP).raw_host or "").rstrip(".")]
 
 
 @toolset.tool(permission="read", outside_content=True, timeout_s=TIME_LIMIT_S, withheld=_cannot_search)
@@ -66,8 +66,7 @@ async def web_search(context: CallContext, query: Text, count: Annotated[int, Fi
 )
 async def web_fetch(context: CallContext, url: Text, offset: NonNegativeInt = 0) -> str:
     """Read a web page as text."""
-    hosts = context.binding.hosts
-    response = await send(Request("GET", check_url(url, hosts, HTTP)), hosts)
+    response = await send(Request("GET", check_url(url, context.reach, HTTP)), context.reach)
     text = await readable(response)
     if response.status >= 400:
         raise ToolError(f"{response.url} answered {response.status_line}.\n{page_of(text, 0)[:1000]}".strip())
@@ -93,7 +92,7 @@ async def http_request(
     Args:
         body: Text, or a value to send as JSON.
     """
-    hosts, headers = context.binding.hosts, headers or {}
+    hosts, headers = context.reach, headers or {}
     if body and method in READS:
         raise ToolError(f"A {method} request cannot have a body. Put the values in the URL's query.")
     content = None
