@@ -10,7 +10,7 @@ from botyard.common.clock import Clock
 from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
 from botyard.common.names import suggest
-from botyard.common.words import TERMINAL, Address, Role, Surface
+from botyard.common.words import TERMINAL, Address, Pick, Role, Surface
 from botyard.definitions import Problem
 from botyard.models import Models
 from botyard.models.contract import ModelError, ModelSource, Progress
@@ -143,14 +143,20 @@ class Yard:
             return "\n\n".join(post.text for post in (await terminal.ask(text)).posts)
 
     async def start_session(
-        self, agent: str, prompt: str, bot: str | None = None, *, attended: bool = False
+        self,
+        agent: str,
+        prompt: str,
+        bot: str | None = None,
+        *,
+        attended: bool = False,
+        picks: tuple[Pick, ...] = (),
     ) -> Conversation:
         """The agent is looked for in `bot`, or else in the default bot and then among the bots."""
         if bot is None and agent not in self.setup().default.roster and agent in self.setup().bots:
             bot = agent
         scope = self.scope(bot, agent, Surface.SESSION)
         return await self.store.write(
-            lambda tx: inbox.start_session(tx, scope.bot, agent, prompt, attended=attended)
+            lambda tx: inbox.start_session(tx, scope.bot, agent, prompt, attended=attended, picks=picks)
         )
 
     async def tick(self) -> None:
