@@ -1,7 +1,7 @@
 """What the YAML may say, and how it is loaded."""
 
 from botyard.definitions.botfile import BotFile
-from botyard.definitions.checks import RESERVED_TOOLSETS
+from botyard.definitions.catalog import RESERVED_TOOLSETS
 from botyard.definitions.files import fingerprint, watched_files
 from botyard.definitions.loader import Definitions, load_definitions
 from botyard.definitions.problems import DefinitionError, Problem

@@ -11,6 +11,28 @@ from botyard.definitions.wasm import WasmSpec
 
 Adding: TypeAlias = Literal["ask", "allow", "never"]
 
+RESERVED_TOOLSETS = frozenset(
+    {
+        "all",
+        "bot",
+        "files",
+        "harness",
+        "mcp",
+        "memory",
+        "messages",
+        "misc",
+        "search",
+        "skills",
+        "system",
+        "tasks",
+        "trigger",
+        "web",
+        "work",
+        "workspace",
+        "workspace_ext",
+        "workspaces",
+    }
+)
 _SOURCES = ("python", "tools", "mcp", "wasm")
 
 

@@ -6,33 +6,11 @@ from datetime import UTC, datetime
 from botyard.common.durations import spell_duration
 from botyard.common.names import suggest
 from botyard.definitions.botfile import BotFile
+from botyard.definitions.catalog import RESERVED_TOOLSETS
 from botyard.definitions.files import DEFAULT_NAMES
 from botyard.definitions.problems import Problem
 
 _ANY_TIME = datetime(2030, 1, 1, tzinfo=UTC)
-
-RESERVED_TOOLSETS = frozenset(
-    {
-        "all",
-        "bot",
-        "files",
-        "harness",
-        "mcp",
-        "memory",
-        "messages",
-        "misc",
-        "search",
-        "skills",
-        "system",
-        "tasks",
-        "trigger",
-        "web",
-        "work",
-        "workspace",
-        "workspace_ext",
-        "workspaces",
-    }
-)
 
 
 def check_yard(files: list[BotFile], bots: Mapping[str, BotFile]) -> Iterator[Problem]:
