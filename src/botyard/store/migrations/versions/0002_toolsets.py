@@ -26,10 +26,18 @@ def upgrade() -> None:
         "edits",
         sa.Column("id", Whole, nullable=False),
         sa.Column("root_id", sa.Text, nullable=False),
+        sa.Column("budget_id", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("folder", sa.Text, nullable=False),
+        sa.Column("whole", sa.Boolean, nullable=False),
+        sa.Column("before", sa.Text, nullable=False),
+        sa.Column("after", sa.Text),
+        sa.Column("running_at", sa.Double, nullable=False),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_edits"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_edits_after", "edits", ["after"])
     op.create_index("ix_edits_root_id", "edits", ["root_id"])
     op.create_table(
         "media",

@@ -1,0 +1,88 @@
+"""Which real folder a grant means, and what of the yard's no grant reaches."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from botyard.definitions.files import BOTS_FOLDER, DEFAULT_NAMES, ENV_FILE, other_paths
+from botyard.definitions.grants import Grants
+from botyard.runtime.facilities import Facilities
+from botyard.store.originals import ORIGINALS_FILE
+from botyard.store.sealing import KEY_FILE
+from botyard.tools import ToolError
+
+_KERNEL = (Path("/proc"), Path("/sys"), Path("/dev"))
+_BESIDE_A_DATABASE = ("", "-wal", "-shm", "-journal", ".open.lock", ".run.lock", ".turns.lock")
+
+
+@dataclass(frozen=True)
+class OffLimits:
+    """Absolute paths, each with all that is under it. Some may not exist, and must not be made."""
+
+    hidden: frozenset[Path]
+    """The yard's secrets and data."""
+    read_only: frozenset[Path]
+    """What decides how the yard behaves: its bot files, and the code that it runs."""
+
+    def within(self, folder: Path) -> "OffLimits":
+        """What a grant of that folder has to leave out."""
+        return OffLimits(_within(folder, self.hidden), _within(folder, self.read_only))
+
+
+def off_limits(facilities: Facilities) -> OffLimits:
+    root = facilities.root
+    hidden = [root / ENV_FILE, root / ".botyard", *_state(facilities), *_KERNEL]
+    bot_files = [*(root / name for name in DEFAULT_NAMES), root / BOTS_FOLDER, *other_paths(root)]
+    return OffLimits(_with_targets(hidden), _with_targets([*bot_files, *_code(root)]))
+
+
+def granted_folder(facilities: Facilities, grants: Grants) -> Path:
+    """The real path of the `folder`, which must be set. Raises `ToolError` if it cannot be used."""
+    assert grants.folder
+    try:
+        folder = (facilities.root / Path(grants.folder).expanduser()).resolve(strict=True)
+    except (OSError, RuntimeError, ValueError):
+        folder = None
+    if folder is None or not folder.is_dir():
+        raise ToolError(
+            f"The granted folder {grants.folder} does not exist, or is not a folder. "
+            "Make it, or correct `folder`: a relative path starts at the folder of bot.yaml."
+        )
+    if any(map(folder.is_relative_to, off_limits(facilities).hidden)):
+        raise ToolError(f"{grants.folder} cannot be granted, as it holds the yard's own data. Grant another.")
+    return folder
+
+
+def _state(facilities: Facilities) -> list[Path]:
+    folder = facilities.state_folder
+    if not facilities.root.is_relative_to(folder):
+        return [folder]
+    # The database was put among the author's own files. While it is open, its log is beside it.
+    databases = [ORIGINALS_FILE, *(log.name.removesuffix("-wal") for log in folder.glob("*-wal"))]
+    return [folder / KEY_FILE, *(folder / f"{name}{end}" for name in databases for end in _BESIDE_A_DATABASE)]
+
+
+def _code(root: Path) -> Iterator[Path]:
+    """All that this process can import. The folder of each Python toolset is on `sys.path`."""
+    for folder in {Path(each).resolve() for each in (*sys.path, sys.prefix)}:
+        if root.is_relative_to(folder) or folder == Path.cwd():  # It holds more than code.
+            yield from folder.glob("*.py")
+            yield from (marker.parent for marker in folder.glob("*/__init__.py"))
+            yield folder / "__pycache__"
+        else:
+            yield folder
+
+
+def _with_targets(paths: Iterable[Path]) -> frozenset[Path]:
+    return frozenset(each for path in paths for each in (path, Path(os.path.realpath(path))))
+
+
+def _within(folder: Path, paths: Iterable[Path]) -> frozenset[Path]:
+    """The folder itself stands for a path that holds it."""
+    return frozenset(max(path, folder) for path in paths if overlap(path, folder))
+
+
+def overlap(one: Path, other: Path) -> bool:
+    return one.is_relative_to(other) or other.is_relative_to(one)
