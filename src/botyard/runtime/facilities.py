@@ -29,6 +29,8 @@ class Facilities:
     """The environment and .env, kept up to date."""
     root: Path
     """The yard's folder, where the paths in its files start."""
+    code: Path
+    """Where the paths of programs start: the real yard, if `root` is a copy."""
     state_folder: Path
     """Where the database is."""
     _made: dict[type[Facility], Facility] = field(default_factory=dict)

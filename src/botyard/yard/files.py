@@ -45,7 +45,7 @@ class Files:
     def __init__(self, root: Path, environ: Mapping[str, str], code: Path | None = None) -> None:
         """`code` is where the paths of Python toolsets start, if the bot files are a copy."""
         self._root = root
-        self._code = code or root
+        self.code = code or root
         self._environ = environ
         self._seen: dict[Path, Hashable] = {}
         self._toolsets: dict[Hashable, Toolset] = {}
@@ -70,7 +70,7 @@ class Files:
 
     def _python_toolset(self, name: str) -> Toolset:
         """A file is run again only if it has changed, so its state outlives an edit to a bot."""
-        file = (self._code / name).resolve()
+        file = (self.code / name).resolve()
         version = self._seen[file] = fingerprint([file])
         if not file.is_file():
             raise BotyardError(f"there is no file {name}. The path starts at the folder of bot.yaml.")

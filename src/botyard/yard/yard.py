@@ -66,8 +66,9 @@ class Yard:
         self._env: dict[str, str] = {}
         self._models = models or Models(self._env, self.clock, self.root)
         self._servers = Servers(serve)
+        self._files = files or Files(self.root, os.environ if environ is None else environ)
         self._current = Current(
-            files or Files(self.root, os.environ if environ is None else environ),
+            self._files,
             self._env,
             lambda loaded: adapt(Setup(loaded.bots, loaded.catalog, self._models, self._servers)),
         )
@@ -77,7 +78,9 @@ class Yard:
 
     async def __aenter__(self) -> Self:
         self.store = Store(self._database, self.clock)
-        self.facilities = Facilities(self.store, self.clock, self._env, self.root, self._database.parent)
+        self.facilities = Facilities(
+            self.store, self.clock, self._env, self.root, self._files.code, self._database.parent
+        )
         return self
 
     async def __aexit__(self, *_: object) -> None:
