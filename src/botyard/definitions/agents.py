@@ -32,6 +32,8 @@ class ModelSpec(Spec):
     """How long the provider may stay silent before the request counts as failed."""
     price: Price | None = None
     """For a model whose price is not published."""
+    vision: bool = True
+    """Whether the model can see images. If not, it reads a line in place of each."""
 
 
 Alias: TypeAlias = Annotated[

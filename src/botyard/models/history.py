@@ -22,7 +22,7 @@ def acceptable(history: Iterable[Message], reader: str, *, stamps: bool = True) 
     for message in history:
         if isinstance(message, Prompt):
             text = message.full_text if stamps else message.text
-            messages.append(Prompt(text=text if text.strip() else NOTHING))
+            messages.append(Prompt(text=text if text.strip() else NOTHING, images=message.images))
         elif isinstance(message, ToolReturn):
             call = {"call_id": unanswered[0].id, "name": unanswered.popleft().name} if unanswered else {}
             messages.append(message.model_copy(update=call | {"text": message.text or NOTHING}))
@@ -40,7 +40,7 @@ def calls_as_text(history: Iterable[Message]) -> Iterator[Message]:
     for message in history:
         if isinstance(message, ToolReturn):
             outcome = "failed" if message.is_error else "returned"
-            yield Prompt(text=f"(The tool {message.name} {outcome}: {message.text})")
+            yield Prompt(text=f"(The tool {message.name} {outcome}: {message.text})", images=message.images)
         elif isinstance(message, Reply) and message.calls:
             calls = [f"(I used the tool {call.name} with {call.arguments}.)" for call in message.calls]
             yield Reply(parts=[Text(text="\n".join([message.text, *calls]).strip())])

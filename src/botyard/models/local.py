@@ -19,6 +19,7 @@ from botyard.models.contract import Progress, Request, Response, Usage
 from botyard.models.history import acceptable, calls_as_text
 from botyard.models.messages import Prompt, Reply, Text
 from botyard.models.providers import STARTER, Endpoint
+from botyard.models.sight import blind
 
 WORKER = Path(__file__).with_name("local_worker.py")
 CONTEXT_WINDOW = 2048
@@ -46,7 +47,7 @@ class LocalBackend:
         job = {
             "number": next(self._job_numbers),
             "instructions": request.instructions,
-            "turns": self._turns(request),
+            "turns": self._turns(blind(request)),
             "context_window": spec.context_window or CONTEXT_WINDOW,
             "max_tokens": spec.max_tokens or MAX_TOKENS,
             "temperature": spec.temperature or 0,

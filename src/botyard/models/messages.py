@@ -1,15 +1,29 @@
 """A transcript in our own format, which is what the database holds."""
 
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, Field
 
+from botyard.common.images import Image, left_out
 
-class Prompt(BaseModel, frozen=True):
+
+class Illustrated(BaseModel, frozen=True):
+    text: str
+    images: tuple[Image, ...] = Field((), exclude=True)
+    """They are stored apart from the text."""
+
+    def with_images(self, images: tuple[Image, ...]) -> Self:
+        return self.model_copy(update={"images": images})
+
+    def without_images(self, why: str) -> Self:
+        lines = [self.text, *(left_out(why) for _ in self.images)]
+        return self.model_copy(update={"text": "\n".join(lines), "images": ()})
+
+
+class Prompt(Illustrated, frozen=True):
     """An input as the model reads it."""
 
     kind: Literal["prompt"] = "prompt"
-    text: str
     stamp: str = ""
     """A line that says who spoke and when. It is kept apart because it confuses the starter model."""
 
@@ -56,13 +70,12 @@ class Reply(BaseModel, frozen=True):
         return [part for part in self.parts if isinstance(part, ToolCall)]
 
 
-class ToolReturn(BaseModel, frozen=True):
+class ToolReturn(Illustrated, frozen=True):
     """In a history, a reply is followed at once by one of these for each of its calls, in order."""
 
     kind: Literal["return"] = "return"
     call_id: str
     name: str
-    text: str
     is_error: bool = False
 
 

@@ -11,6 +11,7 @@ from botyard.definitions.agents import ModelSpec
 from botyard.models.backend import Cause, Failure
 from botyard.models.contract import Progress, Request, Response
 from botyard.models.providers import AUTO, PROVIDERS, Endpoint
+from botyard.models.sight import Sight, blind
 
 if TYPE_CHECKING:
     from botyard.models.sdks.connection import Connection
@@ -24,15 +25,18 @@ class RemoteBackend:
         self._clock = clock
         self._connection: Connection | None = None
         self._connecting = asyncio.Lock()
+        self._sight = Sight(hosted=PROVIDERS[endpoint.provider].hosted)
 
     async def prepare(self, progress: Progress) -> None:
         await self._connected()
 
     async def attempt(self, spec: ModelSpec, request: Request, progress: Progress) -> Response:
         connection = await self._connected()
-        return await connection.ask(
-            spec, request if self.calls_tools else replace(request, tools=()), progress
-        )
+        if not self.calls_tools:
+            request = replace(request, tools=())
+        if not spec.vision:
+            request = blind(request)
+        return await self._sight.ask(request, lambda shown: connection.ask(spec, shown, progress))
 
     async def close(self) -> None:
         if self._connection:

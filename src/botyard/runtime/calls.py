@@ -100,9 +100,8 @@ def _finish(step: Step, call: Call, plan: Plan, outcome: Outcome | HostAwaited) 
 def _outcome(value: Any) -> Outcome:
     if isinstance(value, Outcome):
         return value
-    if isinstance(value, ToolResult):
-        value = value.text
-    return Outcome(_shortened(_as_text(value)) or "(empty)")
+    text, images = (value.text, tuple(value.images)) if isinstance(value, ToolResult) else (value, ())
+    return Outcome(_shortened(_as_text(text)) or ("(no text)" if images else "(empty)"), images=images)
 
 
 def _as_text(value: Any) -> str:

@@ -6,8 +6,9 @@ from textwrap import shorten
 from typing import Any, Literal
 
 from botyard.agent.prompt import SILENCE, note, stamped
+from botyard.common.images import Image
 from botyard.common.words import Origin
-from botyard.runtime import transcript, waits
+from botyard.runtime import media, transcript, waits
 from botyard.runtime.budgets import Allowance, spend
 from botyard.runtime.inbox import enqueue, open_chat, start_beside
 from botyard.runtime.outbox import post, verbatim
@@ -28,6 +29,7 @@ class Outcome:
     text: str = ""
     is_error: bool = False
     then: Literal["go_on", "end_turn", "wait"] = "go_on"
+    images: tuple[Image, ...] = ()
 
 
 PARKED = Outcome(then="wait")
@@ -65,12 +67,12 @@ class Step:
         """An input that follows from this turn, and so has its principal and budget."""
         enqueue(self.tx, to, origin, self.input.actor, self.input.budget_id, text, **more)
 
-    def add_prompt(self, text: str, source: str) -> None:
+    def add_prompt(self, text: str, source: str, images: tuple[Image, ...] = ()) -> None:
         zone = own_zone(self.tx, self.input.actor.principal) or self.setup.bots[self.conversation.bot].zone
         prompt = stamped(
             text, self.input.origin, self.input.actor, source, self.input.created_at.astimezone(zone)
         )
-        transcript.append(self.tx, self.conversation, prompt, self.input.id)
+        transcript.append(self.tx, self.conversation, prompt.with_images(images), self.input.id)
 
     def add_call(self, name: str, arguments: str, *, entry_id: int | None) -> None:
         """A call that no reply made is one made by hand."""
@@ -116,12 +118,16 @@ class Step:
         if outcome.then == "wait":
             self.tx.calls.update(call, state="waiting")
         else:
-            self.tx.calls.update(call, state="done", result=outcome.text, is_error=outcome.is_error)
+            # A call outside any reply has a prompt for its result, which holds the images.
+            images = () if call.entry_id is None else outcome.images
+            result, ids = media.store(self.tx, call.conversation_id, outcome.text, images)
+            self.tx.calls.update(call, state="done", result=result, is_error=outcome.is_error, images=ids)
             self.tx.emit("call.finished", self.conversation, call=call.id, is_error=outcome.is_error)
             if call.by_hand:
                 self._report_by_hand(call, outcome)
             elif call.entry_id is None:
-                self.add_prompt(f"Failed: {outcome.text}" if outcome.is_error else outcome.text, brief(call))
+                text = f"Failed: {outcome.text}" if outcome.is_error else outcome.text
+                self.add_prompt(text, brief(call), outcome.images)
 
         if outcome.then != "go_on" or call.by_hand:
             close_calls(self.tx, self.conversation, pending=SKIPPED)
@@ -144,10 +150,11 @@ class Step:
     def _report_by_hand(self, call: Call, outcome: Outcome) -> None:
         heading = f"`{call.name}` {'failed' if outcome.is_error else 'returned'}:"
         if outcome.then == "go_on":
-            self.post(f"{heading}\n{verbatim(outcome.text)}")
+            unseen = "\nIts images are shown only to the model." if outcome.images else ""
+            self.post(f"{heading}\n{verbatim(outcome.text)}{unseen}")
         caller = self.input.actor.principal
         said = f"{caller} called a tool by hand with {call.arguments}. {heading}\n{outcome.text}"
-        transcript.append(self.tx, self.conversation, note(said), self.input.id)
+        transcript.append(self.tx, self.conversation, note(said).with_images(outcome.images), self.input.id)
 
 
 def brief(call: Call) -> str:

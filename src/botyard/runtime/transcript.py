@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 
 from botyard.agent.prompt import note
 from botyard.models.messages import Message, Prompt, Reply, ToolReturn
+from botyard.runtime import media
 from botyard.store import Transaction
 from botyard.store.records import Call, Conversation, Entry
 
@@ -16,12 +17,15 @@ _LEFT_OUT = note("The start of this conversation is too old to be shown.")
 def append(
     tx: Transaction, conversation: Conversation, message: Prompt | Reply, input_id: int | None = None
 ) -> Entry:
+    stored = message.model_dump(mode="json")
+    if isinstance(message, Prompt) and message.images:
+        stored["text"], stored["media"] = media.store(tx, conversation.id, message.text, message.images)
     return tx.entries.add(
         Entry(
             conversation_id=conversation.id,
             input_id=input_id,
             agent=conversation.agent,
-            message=message.model_dump(mode="json"),
+            message=stored,
             created_at=tx.now,
         )
     )
@@ -39,14 +43,19 @@ def history(tx: Transaction, conversation: Conversation, most: int) -> list[Mess
         calls[call.entry_id].append(call)
 
     messages: list[Message] = [_LEFT_OUT] if conversation.history_after > conversation.began_after else []
+    has_images = any(
+        "media" in entry.message or any(call.images for call in calls[entry.id]) for entry in entries
+    )
+    images = media.held(tx, conversation.id) if has_images else {}
     for entry in entries:
         message = _stored.validate_python(entry.message)
+        if isinstance(message, Prompt):
+            messages.append(media.illustrated(message, entry.message.get("media", ()), images))
+            continue
         messages.append(message)
-        if isinstance(message, Reply):
-            messages.extend(
-                ToolReturn(call_id=made.id, name=made.name, text=call.result, is_error=call.is_error)
-                for made, call in zip(message.calls, calls[entry.id], strict=True)
-            )
+        for made, call in zip(message.calls, calls[entry.id], strict=True):
+            result = ToolReturn(call_id=made.id, name=made.name, text=call.result, is_error=call.is_error)
+            messages.append(media.illustrated(result, call.images, images))
     return messages
 
 

@@ -10,6 +10,7 @@ from inspect import isawaitable
 from itertools import count, takewhile
 from typing import Any, Self, TypeAlias
 
+from botyard.common.images import Image
 from botyard.definitions.agents import ModelSpec
 from botyard.models.contract import ModelError, Progress, Request, Response, Usage
 from botyard.models.messages import Message, Prompt, Reply, Text, Thinking, ToolCall, ToolReturn
@@ -102,6 +103,13 @@ class Seen:
         since_reply = takewhile(lambda message: not isinstance(message, Reply), reversed(self.history))
         return [message for message in since_reply if isinstance(message, ToolReturn)][::-1]
 
+    @property
+    def images(self) -> list[Image]:
+        """Those of every prompt and result, the oldest first."""
+        return [
+            image for message in self.history if not isinstance(message, Reply) for image in message.images
+        ]
+
 
 Script: TypeAlias = Callable[[Seen], Answer | Awaitable[Answer]]
 
@@ -191,7 +199,7 @@ class ScriptedModel(Scripted):
     async def respond(self, request: Request, progress: Progress) -> Response:
         # As a provider gets it: without empty replies, and with each stamp in its prompt's text.
         history = [
-            Prompt(text=message.full_text) if isinstance(message, Prompt) else message
+            Prompt(text=message.full_text, images=message.images) if isinstance(message, Prompt) else message
             for message in request.history
             if not isinstance(message, Reply) or message.text or message.calls
         ]

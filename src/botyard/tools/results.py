@@ -1,13 +1,11 @@
 """What a tool may return besides text and plain data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from botyard.common.images import Image
 
-@dataclass(frozen=True)
-class Image:
-    data: bytes = field(repr=False)
-    media_type: str = "image/png"
+__all__ = ["Image", "ToolResult"]
 
 
 @dataclass(frozen=True)
@@ -16,3 +14,7 @@ class ToolResult:
 
     text: str = ""
     images: Sequence[Image] = ()
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(each, Image) and isinstance(each.data, bytes) for each in self.images):
+            raise TypeError("each of a ToolResult's images must be an Image that holds bytes")

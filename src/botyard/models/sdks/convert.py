@@ -56,10 +56,12 @@ def _opaque(holder: object, names: Iterable[str]) -> dict[str, Any]:
 
 
 def _request_part(message: Prompt | ToolReturn) -> ai.UserPromptPart | ai.ToolReturnPart:
+    images = [ai.BinaryContent(image.data, media_type=image.media_type) for image in message.images]
+    content: str | list[str | ai.BinaryContent] = [message.text, *images] if images else message.text
     if isinstance(message, Prompt):
-        return ai.UserPromptPart(message.text)
+        return ai.UserPromptPart(content)
     return ai.ToolReturnPart(
-        message.name, message.text, message.call_id, outcome="failed" if message.is_error else "success"
+        message.name, content, message.call_id, outcome="failed" if message.is_error else "success"
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from botyard.models.contract import Response
 from botyard.models.messages import Message, Prompt, Reply, Text, Thinking, ToolCall, ToolReturn
-from botyard.testing.model_server.wire import Event, Json, Wire, chunks, malformed_calls, plain
+from botyard.testing.model_server.wire import Event, Json, Wire, chunks, images_in, malformed_calls, plain
 from botyard.testing.script import INPUT_TOKENS, Fail
 
 _ERROR_TYPES = {
@@ -39,9 +39,12 @@ class Messages(Wire):
             for block in _blocks(message):
                 if call_id := block.get("tool_use_id"):
                     text, failed = plain(block["content"]), block.get("is_error", False)
-                    yield ToolReturn(call_id=call_id, name=names.get(call_id, ""), text=text, is_error=failed)
+                    result = ToolReturn(
+                        call_id=call_id, name=names.get(call_id, ""), text=text, is_error=failed
+                    )
+                    yield result.with_images(images_in(block["content"]))
                 else:
-                    yield Prompt(text=block["text"])
+                    yield Prompt(text=plain([block]), images=images_in([block]))
 
     def violations(self, body: Json) -> Iterator[str]:
         yield from malformed_calls(self.history(body), r"[A-Za-z0-9_-]+")

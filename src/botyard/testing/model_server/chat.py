@@ -4,7 +4,16 @@ from collections.abc import Iterator
 
 from botyard.models.contract import Response
 from botyard.models.messages import Message, Prompt, Reply, Text, Thinking, ToolCall
-from botyard.testing.model_server.wire import Event, Json, Wire, chunks, malformed_calls, openai_result, plain
+from botyard.testing.model_server.wire import (
+    Event,
+    Json,
+    Wire,
+    chunks,
+    images_in,
+    malformed_calls,
+    openai_result,
+    plain,
+)
 
 
 class ChatCompletions(Wire):
@@ -22,7 +31,7 @@ class ChatCompletions(Wire):
         for message in body["messages"]:
             text = plain(message.get("content"))
             if message["role"] == "user":
-                yield Prompt(text=text)
+                yield Prompt(text=text, images=images_in(message["content"]))
             elif message["role"] == "tool":
                 call_id = message["tool_call_id"]
                 yield openai_result(call_id, names.get(call_id, ""), text)
@@ -39,6 +48,8 @@ class ChatCompletions(Wire):
             yield "this server only streams"
         if body.get("tools") == []:
             yield "tools is an empty list"
+        if any(each["role"] != "user" and images_in(each.get("content")) for each in body["messages"]):
+            yield "only the user's messages may hold images"
         yield from malformed_calls(self.history(body), r".{1,40}")
 
     def content(self, reply: Reply) -> Iterator[Event]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from botyard.models.contract import Response
 from botyard.models.messages import Message, Prompt, Reply, Text, Thinking, ToolCall, ToolReturn
-from botyard.testing.model_server.wire import Event, Json, Wire, chunks, malformed_calls, plain
+from botyard.testing.model_server.wire import Event, Json, Wire, chunks, images_in, malformed_calls, plain
 from botyard.testing.script import Fail
 
 _STATUSES = {
@@ -86,5 +86,6 @@ def _part(part: Json) -> Text | Thinking | ToolCall:
 def _input(part: Json) -> Prompt | ToolReturn:
     if result := part.get("functionResponse"):
         ((key, text),) = result["response"].items()
-        return ToolReturn(call_id=result["id"], name=result["name"], text=text, is_error=key == "error")
-    return Prompt(text=part["text"])
+        returned = ToolReturn(call_id=result["id"], name=result["name"], text=text, is_error=key == "error")
+        return returned.with_images(images_in(result.get("parts")))
+    return Prompt(text=plain([part]), images=images_in([part]))

@@ -6,7 +6,16 @@ from uuid import uuid4
 
 from botyard.models.contract import Response
 from botyard.models.messages import Message, Prompt, Reply, Text, Thinking, ToolCall
-from botyard.testing.model_server.wire import Event, Json, Wire, chunks, malformed_calls, openai_result, plain
+from botyard.testing.model_server.wire import (
+    Event,
+    Json,
+    Wire,
+    chunks,
+    images_in,
+    malformed_calls,
+    openai_result,
+    plain,
+)
 
 
 class Responses(Wire):
@@ -31,9 +40,10 @@ class Responses(Wire):
                 continue
             for item in items:
                 if call_id := item.get("call_id"):
-                    yield openai_result(call_id, names.get(call_id, ""), plain(item["output"]))
+                    result = openai_result(call_id, names.get(call_id, ""), plain(item["output"]))
+                    yield result.with_images(images_in(item["output"]))
                 elif item.get("role") == "user":
-                    yield Prompt(text=plain(item["content"]))
+                    yield Prompt(text=plain(item["content"]), images=images_in(item["content"]))
 
     def violations(self, body: Json) -> Iterator[str]:
         yield from malformed_calls(self.history(body), r".{1,64}")

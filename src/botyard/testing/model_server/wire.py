@@ -3,11 +3,12 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import Any, TypeAlias
 
+from botyard.common.images import Image
 from botyard.models.contract import Response
 from botyard.models.messages import Message, Reply, Text, ToolReturn
 from botyard.testing.script import TOOL_NAME, Fail
@@ -64,6 +65,25 @@ def chunks(text: str) -> list[str]:
 def plain(content: str | list[Json] | None) -> str:
     """The text of content that is either a string or a list of blocks."""
     return content if isinstance(content, str) else "".join(block.get("text", "") for block in content or [])
+
+
+def images_in(content: str | list[Json] | None) -> tuple[Image, ...]:
+    """In whichever format the blocks are."""
+    blocks = content if isinstance(content, list) else []
+    return tuple(filter(None, map(_image, blocks)))
+
+
+def _image(block: Json) -> Image | None:
+    match block:
+        case {"source": {"media_type": media_type, "data": data}}:
+            pass
+        case {"inlineData": blob} | {"inline_data": blob}:
+            media_type, data = blob["mime_type"], blob["data"]
+        case {"image_url": {"url": url}} | {"image_url": url}:
+            media_type, _, data = url.removeprefix("data:").partition(";base64,")
+        case _:
+            return None
+    return Image(b64decode(data, altchars="-_"), media_type)
 
 
 def is_json_object(text: str) -> bool:
