@@ -1,6 +1,6 @@
 import pytest
 
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models import Models
 from botyard.models.contract import Progress
 from botyard.testing.clock import ManualClock

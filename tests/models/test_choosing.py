@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from botyard.common.secrets import redact
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models import model_problem
 from botyard.models.contract import ModelError, Request, ToolSchema
 from botyard.models.messages import Prompt
@@ -110,7 +110,7 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
 def test_checking_and_faking_import_no_sdk():
     program = """
 import sys, botyard.testing.model_server
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models import model_problem
 for name in ("anthropic:m", "openai:m", "google:m", "local:m"):
     assert model_problem(ModelSpec(name=name, api_key="k"), {}) is None

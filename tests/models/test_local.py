@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models.contract import ModelError, Request
 from botyard.models.messages import Prompt, Reply, Text
 from botyard.testing.server import until

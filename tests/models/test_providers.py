@@ -6,7 +6,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from botyard.definitions.agents import Price
+from botyard.definitions.models import Price
 from botyard.models.contract import ModelError, Request, ToolSchema
 from botyard.models.messages import Prompt, Reply, Text, Thinking, ToolCall, ToolReturn
 from botyard.testing.model_server import API_KEY

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models.contract import ModelError, Request
 from botyard.models.messages import Prompt
 from botyard.testing.model_server import FakeModelServer

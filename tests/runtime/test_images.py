@@ -1,11 +1,11 @@
 """Images in tool results, through a bot."""
 
 import pytest
-from harness import OWNER
 
 from botyard.runtime.media import LARGEST
 from botyard.testing.script import Call
 from botyard.tools import Image
+from harness import OWNER
 
 PNG = b"\x89PNG\r\n\x1a\n"
 TOOLS = r"""

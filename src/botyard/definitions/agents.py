@@ -3,38 +3,13 @@
 from datetime import timedelta
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from botyard.common.words import Posture, Verdict
-from botyard.definitions.fields import Duration, Id, Many, Matching, Secret, Spec, short_for
+from botyard.definitions.fields import Duration, Id, Many, Matching, Spec, short_for
 from botyard.definitions.grants import Grants, Search, SiteSecret
-
-
-class Price(Spec):
-    input: NonNegativeFloat
-    """US dollars for a million input tokens."""
-    output: NonNegativeFloat
-    """US dollars for a million output tokens."""
-
-
-class ModelSpec(Spec):
-    name: str
-    """`PROVIDER:MODEL`, or `auto` for the first provider whose key or host is in the environment."""
-    base_url: str | None = None
-    api_key: Secret | None = None
-    """Default: the provider's usual environment variable."""
-    context_window: PositiveInt | None = None
-    """How many tokens the model can read."""
-    max_tokens: PositiveInt | None = None
-    """The longest reply, in tokens."""
-    temperature: NonNegativeFloat | None = None
-    timeout_s: PositiveFloat = 120
-    """How long the provider may stay silent before the request counts as failed."""
-    price: Price | None = None
-    """For a model whose price is not published."""
-    vision: bool = True
-    """Whether the model can see images. If not, it reads a line in place of each."""
-
+from botyard.definitions.models import ModelSpec
+from botyard.definitions.policies import Policies
 
 Alias: TypeAlias = Annotated[
     str, Matching(r"(?!.*__)[A-Za-z0-9_-]{1,64}", "is not a tool's name: use A-Z a-z 0-9 - and single _")
@@ -114,4 +89,6 @@ class AgentSpec(Spec):
     """Which classes of call run, ask first or are refused."""
     permissions: dict[str, Verdict] = {}
     """Overrides the posture by class, tool or `tool.action`."""
+    policies: Policies = {}
+    """Further checks on each call, by class, tool or `tool.action`: `required`, `rego` or `judge`."""
     limits: Limits = Limits()

@@ -4,7 +4,7 @@ from enum import Enum
 from typing import Protocol
 
 from botyard.common.secrets import redact
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models.contract import Progress, Request, Response
 
 

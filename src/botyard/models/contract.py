@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any, Protocol
 
 from botyard.common.errors import BotyardError
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models.messages import Message, Reply
 
 

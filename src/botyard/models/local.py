@@ -13,7 +13,7 @@ from itertools import count, groupby
 from pathlib import Path
 from typing import Any
 
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models.backend import Cause, Failure, silence
 from botyard.models.contract import Progress, Request, Response, Usage
 from botyard.models.history import acceptable, calls_as_text

@@ -10,7 +10,7 @@ from botyard.common.errors import BotyardError
 from botyard.common.extras import MissingExtra
 from botyard.common.names import suggest
 from botyard.common.secrets import remember
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 
 AUTO = "auto"
 STARTER = "local:HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from botyard.common.clock import Clock
 from botyard.common.extras import MissingExtra, import_extra
 from botyard.common.threads import in_thread
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models.backend import Cause, Failure
 from botyard.models.contract import Progress, Request, Response
 from botyard.models.providers import AUTO, PROVIDERS, Endpoint

@@ -11,7 +11,7 @@ from botyard.common.clock import Clock, backoff
 from botyard.common.durations import spell_duration
 from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models.backend import Backend, Cause, Failure
 from botyard.models.contract import Model, ModelError, Progress, Request, Response
 from botyard.models.local import LocalBackend

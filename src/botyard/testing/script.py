@@ -11,7 +11,7 @@ from itertools import count, takewhile
 from typing import Any, Self, TypeAlias
 
 from botyard.common.images import Image
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models.contract import ModelError, Progress, Request, Response, Usage
 from botyard.models.messages import Message, Prompt, Reply, Text, Thinking, ToolCall, ToolReturn
 

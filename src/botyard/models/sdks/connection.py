@@ -9,7 +9,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from botyard.common.clock import Clock
-from botyard.definitions.agents import ModelSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models.backend import Cause, Failure, silence
 from botyard.models.contract import Progress, Request, Response, Usage
 from botyard.models.history import acceptable, calls_as_text

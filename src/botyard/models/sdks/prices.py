@@ -4,7 +4,7 @@ from genai_prices import calc_price
 from genai_prices.data_snapshot import get_snapshot
 from pydantic_ai.usage import RequestUsage
 
-from botyard.definitions.agents import Price
+from botyard.definitions.models import Price
 from botyard.models.providers import PROVIDERS, Endpoint
 
 # Reading the prices takes a while, and this module is imported off the event loop.
