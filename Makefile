@@ -11,7 +11,7 @@ run: .venv/.installed
 	@$(BIN)/botyard run
 
 test: lint
-	scripts/ensure-chromium $(BIN)/python
+	scripts/ensure-programs $(BIN)/python
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/.installed-dev

@@ -25,6 +25,8 @@ class Hosts:
     """The grant's `hosts`. None is any public host."""
     allowed: Collection[str] | None = None
     """Under `ask_first`, the hosts that a person has said yes to."""
+    allowed_for: str = ""
+    """The tool or server that they said it of."""
 
     def lists(self, host: str) -> bool:
         return self.listed is None or host_matches(host, self.listed)

@@ -11,4 +11,4 @@ async def hosts_granted(store: Store, bot: str, connects_as: str, grants: Grants
     if not grants.ask_first:
         return Hosts(grants.hosts)
     allowed = await store.read(lambda tx: tx.grants.find(bot=bot, principal=ANYONE, tool=connects_as))
-    return Hosts(grants.hosts, frozenset(each.host for each in allowed))
+    return Hosts(grants.hosts, frozenset(each.host for each in allowed), connects_as)

@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from playwright.async_api import Browser, Error, Playwright, async_playwright
+from playwright.async_api import Browser, Error, Playwright, ProxySettings, async_playwright
 
 from botyard.common.errors import BotyardError
 from botyard.common.hosts import Hosts
 from botyard.common.logs import get_logger
 from botyard.common.secrets import redact
-from botyard.toolsets.browser.proxy import Proxy
+from botyard.toolsets.web.proxy import Proxy
 
 VARIABLE = "BOTYARD_CHROMIUM"
 START_S = 45
@@ -86,6 +86,15 @@ def _playwrights_own(playwright: Playwright) -> str:
     )
 
 
+def through(proxy: Proxy) -> ProxySettings:
+    # Without this rule, Chromium goes straight to loopback and link-local addresses.
+    return {"server": f"socks5://127.0.0.1:{proxy.port}", "bypass": "<-loopback>"}
+
+
+async def _no_hosts() -> Hosts:
+    return Hosts(listed=())
+
+
 @asynccontextmanager
 async def running(env: Mapping[str, str], *, by_hand: bool = False) -> AsyncIterator[Chromium]:
     """Only a context with a `Proxy` of its own reaches the network, unless it is a window for a person.
@@ -94,7 +103,7 @@ async def running(env: Mapping[str, str], *, by_hand: bool = False) -> AsyncIter
     """
     executable = await find(env)
     async with AsyncExitStack() as stack:
-        dead_end = None if by_hand else await stack.enter_async_context(Proxy(Hosts(listed=())))
+        dead_end = None if by_hand else await stack.enter_async_context(Proxy(_no_hosts))
         spool = Path(stack.enter_context(TemporaryDirectory(prefix="botyard-", ignore_cleanup_errors=True)))
         playwright = await stack.enter_async_context(async_playwright())
         launch = partial(
@@ -102,7 +111,7 @@ async def running(env: Mapping[str, str], *, by_hand: bool = False) -> AsyncIter
             executable_path=executable,
             headless=not by_hand,
             args=[] if by_hand else _NOTHING_BUT_THE_PROXY,
-            proxy=dead_end.settings if dead_end else None,
+            proxy=through(dead_end) if dead_end else None,
             env={name: value for name, value in os.environ.items() if redact(value) == value},
             downloads_path=spool,
             handle_sigint=False,  # After Ctrl-C, running turns still finish.

@@ -4,15 +4,16 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import timedelta
+from functools import partial
 from typing import NamedTuple
 
 from playwright.async_api import Browser, Error
 
 from botyard.common.errors import BotyardError
-from botyard.common.hosts import Hosts
 from botyard.common.logs import get_logger
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.facilities import Facilities
+from botyard.runtime.hosts import hosts_granted
 from botyard.toolsets.browser import chromium
 from botyard.toolsets.browser.profile import Profile
 from botyard.toolsets.browser.steps import Session
@@ -35,6 +36,8 @@ class TabKey(NamedTuple):
 class ProfileKey(NamedTuple):
     bot: str
     hosts: frozenset[str] | None
+    asks_as: str
+    """Under `ask_first`, the tool that hosts are allowed for."""
     private_to: str | None
     """The conversation, for a session without logins."""
 
@@ -104,16 +107,17 @@ class Pool:
                 await profile.close()
 
     async def _profile(self, browser: Browser, context: CallContext, session: Session) -> Profile:
-        hosts = context.reach.listed
+        listed, asks_as = context.reach.listed, context.reach.allowed_for
         private_to = context.conversation_id if session == "none" else None
-        key = ProfileKey(context.bot, None if hosts is None else frozenset(hosts), private_to)
+        key = ProfileKey(context.bot, None if listed is None else frozenset(listed), asks_as, private_to)
         if profile := self._profiles.get(key):
             await profile.catch_up()
             if not profile.outdated:
                 return profile
             await self._profiles.pop(key).close()
         vault = None if private_to else Vault(self._facilities, context.bot)
-        profile = self._profiles[key] = await Profile(Hosts(hosts), vault).open(browser)
+        hosts = partial(hosts_granted, self._facilities.store, context.bot, asks_as, context.binding)
+        profile = self._profiles[key] = await Profile(hosts, vault).open(browser)
         return profile
 
     async def _make_room(self) -> None:

@@ -8,25 +8,25 @@ from playwright.async_api import Browser, BrowserContext, Error
 from yarl import URL
 
 from botyard.common.errors import BotyardError
-from botyard.common.hosts import Hosts
-from botyard.toolsets.browser.proxy import Proxy
+from botyard.toolsets.browser.chromium import through
 from botyard.toolsets.browser.state import Entries, Key, read_entries, to_entries, to_state
 from botyard.toolsets.browser.vault import Saved, Vault
+from botyard.toolsets.web.proxy import CurrentHosts, Proxy
 
 STORAGE_S = 15
 CLOSE_S = 10
 
 
 class Profile:
-    """A proxy cannot tell one page's requests from another's, so each list of `hosts` needs a context.
+    """A proxy cannot tell one page's requests from another's, so each grant of hosts needs a context.
 
     A bot's contexts share their logins through its vault, as its processes do.
     """
 
     context: BrowserContext
 
-    def __init__(self, hosts: Hosts, vault: Vault | None) -> None:
-        self.hosts = hosts
+    def __init__(self, hosts: CurrentHosts, vault: Vault | None) -> None:
+        self._current_hosts = hosts
         self.proxy = Proxy(hosts)
         self.outdated = False
         """A person has changed the logins since they were loaded, so it must be replaced."""
@@ -37,13 +37,14 @@ class Profile:
         self._stack = AsyncExitStack()
 
     async def open(self, browser: Browser) -> Self:
+        self._hosts = await self._current_hosts()
         saved = await self._vault.open() if self._vault else Saved()
         self._known = Saved(saved.edition, self._reachable(saved.entries))
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(self.proxy)
             state = to_state(self._known.entries)
             try:
-                self.context = await browser.new_context(proxy=self.proxy.settings, storage_state=state)
+                self.context = await browser.new_context(proxy=through(self.proxy), storage_state=state)
             except Error:
                 # Playwright's message may quote a cookie.
                 advice = " If it happens again, `botyard browser reset` discards its logins."
@@ -91,7 +92,7 @@ class Profile:
         return {
             key: value
             for key, value in entries.items()
-            if key.kind == "cookie" or self.hosts.lists(URL(key.site).raw_host or "")
+            if key.kind == "cookie" or self._hosts.lists(URL(key.site).raw_host or "")
         }
 
     def _behind(self, saved: Saved) -> Entries:

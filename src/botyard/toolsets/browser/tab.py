@@ -187,7 +187,7 @@ class Tab:
         with suppress(ValueError):
             parsed = URL(url)
             if cause := self.profile.proxy.failures.get((parsed.raw_host or "", parsed.port or 0)):
-                self.note(cause)
+                self.note(str(cause))
 
 
 async def _close(pages: list[Page]) -> None:

@@ -9,7 +9,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from botyard.common.hosts import Hosts
 from botyard.tools import ToolError
 from botyard.toolsets.web.guard import resolve
-from botyard.toolsets.web.messages import LARGEST_BODY, READS, Request, Response, same_site
+from botyard.toolsets.web.messages import READS, Request, Response, same_site
 
 MOST_REDIRECTS = 5
 USER_AGENT = "Mozilla/5.0 (compatible; Botyard)"
@@ -82,7 +82,7 @@ async def _exchange(request: Request, hosts: Hosts) -> Response:
                 request.method, url, headers=request.headers, data=request.body, allow_redirects=False
             ) as response,
         ):
-            body = await _at_most(LARGEST_BODY + 1, response.content)
+            body = await _at_most(request.largest_body + 1, response.content)
     except aiohttp.ClientError as error:
         raise _failure(request, error) from None
     return Response(
@@ -92,8 +92,8 @@ async def _exchange(request: Request, hosts: Hosts) -> Response:
         headers=response.headers,
         content_type=response.content_type,
         charset=response.charset,
-        body=body[:LARGEST_BODY],
-        cut_off=len(body) > LARGEST_BODY,
+        body=body[: request.largest_body],
+        cut_off=len(body) > request.largest_body,
     )
 
 

@@ -67,9 +67,7 @@ async def resolve(host: str, port: int, hosts: Hosts) -> list[str]:
     Connect to these and not to the name, whose next look-up could give others.
     """
     host = host.strip("[]").lower()
-    _check_listed(host, hosts)
-    if hosts.awaits(host):  # Before the look-up, since a name can carry data out.
-        raise HostAwaited(host)
+    check_host(host, hosts)  # Before the look-up, since a name can carry data out.
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
@@ -83,6 +81,13 @@ async def resolve(host: str, port: int, hosts: Hosts) -> list[str]:
         f"Refused: {host} is not a public address. "
         "A private host works only if `hosts` in this toolset's binding names it exactly."
     )
+
+
+def check_host(host: str, hosts: Hosts) -> None:
+    """Raises `Refused` if it is not listed, and `HostAwaited` if it is but has yet to be allowed."""
+    _check_listed(host, hosts)
+    if hosts.awaits(host):
+        raise HostAwaited(host)
 
 
 def _check_listed(host: str, hosts: Hosts) -> None:

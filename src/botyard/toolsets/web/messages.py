@@ -44,7 +44,7 @@ class Response:
     charset: str | None
     body: bytes
     cut_off: bool
-    """The body went on past `LARGEST_BODY`."""
+    """The body went on past the request's `largest_body`."""
 
     @property
     def status_line(self) -> str:
@@ -65,6 +65,8 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict)
     """With lower-case names."""
     body: bytes | None = None
+    largest_body: int = LARGEST_BODY
+    """Of the response."""
 
     def redirected_by(self, response: Response, hosts: Hosts) -> "Request | None":
         """The request to make next, if the response is a redirect to follow."""
@@ -82,7 +84,8 @@ class Request:
             headers = {name: value for name, value in headers.items() if name in _FOR_ANY_SITE}
         becomes_get = response.status == 303 or (response.status in (301, 302) and self.method == "POST")
         if becomes_get and self.method not in READS:
-            return Request("GET", url, {name: headers[name] for name in headers if name != "content-type"})
+            headers = {name: value for name, value in headers.items() if name != "content-type"}
+            return replace(self, method="GET", url=url, headers=headers, body=None)
         return replace(self, url=url, headers=headers)
 
 

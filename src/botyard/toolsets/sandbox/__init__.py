@@ -1,0 +1,5 @@
+"""Running a program so that it sees only its folder and reaches only its hosts."""
+
+from botyard.toolsets.sandbox.launch import Confinement, Launch, confined
+
+__all__ = ["Confinement", "Launch", "confined"]
