@@ -11,10 +11,12 @@ from tzlocal import get_localzone
 from botyard.common.words import Verdict
 from botyard.definitions.agents import AgentSpec
 from botyard.definitions.catalog import CatalogEntry
+from botyard.definitions.categories import Category
 from botyard.definitions.channels import ChannelSettings
 from botyard.definitions.fields import Duration, Id, Many, Principal, Room, Spec, Zone, short_for
 from botyard.definitions.grants import Money
 from botyard.definitions.schedules import ScheduleSpec
+from botyard.definitions.search import SearchSpec
 
 
 class ApprovalRule(Spec):
@@ -65,6 +67,8 @@ class YardSpec(Spec):
     """More than this wait for a place."""
     money: Money = Money()
     """What counts as a payment, which every posture asks about."""
+    search: SearchSpec = SearchSpec()
+    """The index by which tools are selected and things are found."""
     drain: Duration = timedelta(seconds=20)
     """How long running turns get to finish after SIGTERM."""
 
@@ -90,6 +94,8 @@ class BotSpec(AgentSpec):
     """Groups of bots that discuss a message, in bot.yaml only."""
     catalog: dict[Id, CatalogEntry] = {}
     """Toolsets of your own, visible to the whole yard."""
+    categories: dict[Id, Annotated[Category, short_for("members")]] = {}
+    """Labels for groups of resources, by which `resource_list` filters."""
     yard: YardSpec = YardSpec()
     """The yard's settings, in bot.yaml only."""
 
