@@ -22,9 +22,14 @@ GOOD = [
     "channels: {pigeon: {allow: 42}, radio: {frequency: 88.5, allow: [1, a]}}",
     "posture: ${P:-careful}\nowners:\n- ${O:-}\n-\nyard:\n  drain: ${D:-5s}\n  http:\n    port: ${N:-80}",
     "channels:\n  pigeon:\n    pairing: ${P:-true}",
+    "mcpServers: {a.b c: {command: x, type: stdio}}",
+    "catalog: {servers: {a: {url: 'https://a.example'}}, inputs: []}",
+    "catalog: {servers: {mcp: {command: x}}, inputs: {tools: calculate}}",
 ]
 BAD = [
     "modle: a",
+    "mcpServers: [a]",
+    "catalog: {a: {mcp: {url: a.example}}}",
     "id: a b",
     "posture: lax",
     "model: []",

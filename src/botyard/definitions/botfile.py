@@ -10,6 +10,7 @@ from botyard.definitions.channels import ChannelSettings
 from botyard.definitions.files import read_text
 from botyard.definitions.fitting import Fitter
 from botyard.definitions.parsing import parse
+from botyard.definitions.pasted import hoist_servers
 from botyard.definitions.problems import Problem, Unreadable
 from botyard.definitions.shapes import Shape, bot_model
 from botyard.definitions.source import Source
@@ -49,6 +50,17 @@ def load_bot(
     except Unreadable as error:
         source.report(error.line, "", error.message)
         return None
+    return bot_from(tree, path, source, channel_settings, env)
+
+
+def bot_from(
+    tree: Node,
+    path: Path,
+    source: Source,
+    channel_settings: Mapping[str, type[ChannelSettings]],
+    env: Mapping[str, str],
+) -> BotFile | None:
+    hoist_servers(tree, source)
     model = bot_model(channel_settings)
     Fitter(source, env, channel_settings).fit(tree, Shape(model))
     written = tree.entries.get("id")

@@ -9,6 +9,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from botyard.common.durations import spell_duration
 from botyard.definitions.channels import ChannelSettings
+from botyard.definitions.pasted import BLOCKS, PROMPTS
 from botyard.definitions.shapes import bot_model
 
 Schema: TypeAlias = dict[str, Any]
@@ -29,10 +30,25 @@ def bot_file_schema(channel_settings: Mapping[str, type[ChannelSettings]]) -> Sc
     models = schema.pop("$defs")
     return {
         "$schema": _Generator.schema_dialect,
-        **_widen(schema),
+        **_with_pasted_servers(_widen(schema)),
         "title": "Botyard bot file",
         "$defs": {name: _widen(model) for name, model in models.items()},
     }
+
+
+def _with_pasted_servers(schema: Schema) -> Schema:
+    block = {
+        "description": "MCP servers, as another program's settings list them.",
+        "type": "object",
+        "additionalProperties": {"type": "object"},
+    }
+    pasted: Schema = dict.fromkeys(BLOCKS, block) | {PROMPTS: {"type": "array"}}
+    schema["properties"] |= pasted
+    catalog = schema["properties"]["catalog"]["anyOf"][0]
+    ((any_id, entry),) = catalog["patternProperties"].items()
+    catalog["patternProperties"] = {f"^(?!({'|'.join(pasted)})$){any_id.removeprefix('^')}": entry}
+    catalog["properties"] = {key: _either(rules, entry) for key, rules in pasted.items()}
+    return schema
 
 
 class _Generator(GenerateJsonSchema):
