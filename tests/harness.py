@@ -61,9 +61,13 @@ class Harness(Memory):
         (self.root / name).write_text(dedent(text))
 
     def configure(self, bot_yaml):
-        """Write bot.yaml: the defaults, overridden key by key. A key set to null is left out."""
+        """Write bot.yaml: the defaults, overridden key by key. A key set to null is left out.
+
+        No embedding model is loaded unless `yard.search` is given.
+        """
         yaml = YAML(typ="safe")
         merged = DEFAULTS | {"yard": {"drain": "0s"}} | (yaml.load(dedent(bot_yaml)) or {})
+        merged["yard"] = {"search": {"embeddings": False}} | (merged["yard"] or {})
         yaml.dump({key: value for key, value in merged.items() if value is not None}, self.root / "bot.yaml")
 
     async def __aenter__(self):

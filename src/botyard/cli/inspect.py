@@ -2,12 +2,20 @@
 
 import json
 import os
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from botyard.cli.app import HERE, AsJson, BotArgument, Directory, print_rows
 from botyard.common.words import Surface
+
+if TYPE_CHECKING:
+    from botyard.policy.toolbox import Toolbox
+    from botyard.tools import Scope
+    from botyard.yard import Yard
+
+_DEFERRED = "deferred: listed by name only, until a message calls for it or load_tools brings it in"
+_MODEL_PATIENCE_S = 60
 
 
 def check(as_json: AsJson = False, directory: Directory = HERE) -> None:
@@ -32,37 +40,57 @@ def tools(
     surface: Annotated[Surface, typer.Option(help="Where the agent works.")] = Surface.CHAT,
     for_text: Annotated[
         str | None,
-        typer.Option("--for", metavar="TEXT", help="A message. Every message is offered the same tools."),
+        typer.Option("--for", metavar="TEXT", help="A first message, for which to select among many tools."),
     ] = None,
     as_json: AsJson = False,
     directory: Directory = HERE,
 ) -> None:
     """Show which tools an agent is offered for an owner, and why not the rest."""
+    import asyncio
+
     from botyard.yard import Yard
 
     yard = Yard(directory)
     scope = yard.scope(bot, agent, surface)
-    toolbox = yard.setup().toolbox(scope)
+    toolbox, deferred = yard.setup().toolbox(scope), set[str]()
+    if toolbox.mounts or toolbox.deferrable:  # Only then is the database opened.
+        toolbox, deferred = asyncio.run(_selected(yard, scope, for_text or ""))
     offered = [
         {
             "id": tool_id,
+            "alias": each.alias or "",
             "class": "/".join(dict.fromkeys(each.tool.classes().values())),
             "description": each.tool.summary,
         }
         for tool_id, each in toolbox.offered.items()
+        if tool_id not in deferred
     ]
-    withheld = [{"id": tool_id, "reason": reason} for tool_id, reason in sorted(toolbox.withheld.items())]
+    reasons = toolbox.withheld | dict.fromkeys(deferred, _DEFERRED)
+    withheld = [{"id": tool_id, "reason": reason} for tool_id, reason in sorted(reasons.items())]
     if as_json:
         print(json.dumps({"offered": offered, "withheld": withheld}, indent=2))
     else:
         print(f"Offered to {scope.agent_id} in a {surface}:\n")
-        print_rows(offered, False, when_empty="Nothing.")
+        columns = [key for key in ("id", "alias", "class", "description") if any(row[key] for row in offered)]
+        print_rows([{key: row[key] for key in columns} for row in offered], False, when_empty="Nothing.")
         print("\nWithheld:\n")
         print_rows(withheld, False, when_empty="Nothing.")
     if not (model := yard.setup().model(scope)).calls_tools:
         typer.echo(
             f"\nThese need a model that can call tools. {model.name} cannot, and is offered none.", err=True
         )
+
+
+async def _selected(yard: "Yard", scope: "Scope", text: str) -> "tuple[Toolbox, set[str]]":
+    """The toolbox with its servers started, and what a new conversation would defer."""
+    from botyard.policy.selection import choose
+    from botyard.runtime.selection import rank
+
+    async with yard:
+        toolbox = await yard.setup().ready(scope, yard.facilities)
+        many = toolbox.deferrable
+        ranked = await rank(yard.setup(), yard.facilities, list(many.values()), text, _MODEL_PATIENCE_S)
+    return toolbox, many.keys() - (choose(many, ranked, shown=(), in_use=()) or ())
 
 
 def schema() -> None:

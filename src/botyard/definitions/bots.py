@@ -15,6 +15,7 @@ from botyard.definitions.categories import Category
 from botyard.definitions.channels import ChannelSettings
 from botyard.definitions.fields import Duration, Id, Many, Principal, Room, Spec, Zone, short_for
 from botyard.definitions.grants import Money
+from botyard.definitions.policies import added
 from botyard.definitions.schedules import ScheduleSpec
 from botyard.definitions.search import SearchSpec
 
@@ -85,7 +86,7 @@ class BotSpec(AgentSpec):
     approvals: Approvals = Approvals()
     guests: Guests = Guests()
     agents: dict[Id, AgentSpec] = {}
-    """More agents. Each inherits the model, posture, permissions and limits."""
+    """More agents. Each inherits the model, posture, permissions, policies and limits."""
     channels: dict[str, ChannelSettings] = {}
     schedules: Many[ScheduleSpec] = []
     contacts: Many[Id] = []
@@ -117,5 +118,6 @@ class BotSpec(AgentSpec):
     def _inherit(self, agent: AgentSpec) -> AgentSpec:
         inherited = {key: getattr(self, key) for key in {"model", "posture"} - agent.model_fields_set}
         inherited["permissions"] = self.permissions | agent.permissions
+        inherited["policies"] = added(self.policies, agent.policies)
         inherited["limits"] = self.limits.model_copy(update=agent.limits.model_dump(exclude_unset=True))
         return agent.model_copy(update=inherited)

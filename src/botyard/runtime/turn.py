@@ -1,7 +1,8 @@
 """The durable side of the agent loop."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from botyard.agent.prompt import instructions
@@ -10,14 +11,14 @@ from botyard.common.secrets import redact
 from botyard.common.words import LOCAL, Origin
 from botyard.models.contract import ModelError, Request, Response, ToolSchema
 from botyard.policy.toolbox import Toolbox
-from botyard.runtime import calls, transcript
+from botyard.runtime import calls, selection, transcript, undo
 from botyard.runtime.budgets import over_daily_limit, used_up
 from botyard.runtime.endings import ACCESS_LOST, conclude, fail
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step, close_calls
 from botyard.store import Transaction
-from botyard.store.records import Call, Conversation, Input, Spend
+from botyard.store.records import Call, Conversation, Input
 from botyard.tools import Scope
 
 T = TypeVar("T")
@@ -26,6 +27,10 @@ log = get_logger(__name__)
 
 class Superseded(Exception):
     """The turn was stopped or taken over, so it may write no more."""
+
+
+class _Unselected(Exception):
+    pass
 
 
 @dataclass
@@ -39,6 +44,8 @@ class Turn:
     scope: Scope
     _prepared: list[Request | list[Call] | None] = field(default_factory=list)
     """The next step, if the last commit has settled it already. That saves a commit."""
+    _selected: bool = False
+    """Whether the selection of tools has been held against this turn's input."""
 
     async def commit(self, change: Callable[[Step], T]) -> T:
         def fenced(tx: Transaction) -> T:
@@ -50,10 +57,8 @@ class Turn:
         return await self.facilities.store.write(fenced)
 
     async def next_step(self) -> Request | list[Call] | None:
-        if not self._prepared:
-            await self.setup.ready(self.scope, self.facilities)
-            latest = self.latest()
-            await self.commit(lambda step: self.prepare(step, latest))
+        while not self._prepared:
+            await self._get_ready()
         return self._prepared.pop()
 
     @property
@@ -62,7 +67,9 @@ class Turn:
         return self.setup.is_ready(self.scope)
 
     def prepare(self, step: Step, latest: Setup) -> None:
-        self._prepared = [self._next_step(step, latest)]
+        """Settles nothing if tools must be selected first, as ranking them takes too long for a commit."""
+        with suppress(_Unselected):
+            self._prepared = [self._next_step(step, latest)]
 
     async def record(self, response: Response) -> None:
         latest = self.latest()
@@ -82,7 +89,34 @@ class Turn:
         return await calls.only_reads(self, call)
 
     async def run(self, call: Call) -> None:
-        await calls.call_tool(self, call)
+        if call.by_hand and call.name == undo.CALL:
+            await undo.carry_out(self, call)
+        else:
+            await calls.call_tool(self, call)
+
+    async def _get_ready(self) -> None:
+        toolbox = await self.setup.ready(self.scope, self.facilities)
+        ranked = None
+        if self._must_select:
+            tools = list(toolbox.deferrable.values())
+            ranked = await selection.rank(self.setup, self.facilities, tools, self.input.text)
+        latest = self.latest()
+
+        def select_and_prepare(step: Step) -> None:
+            if ranked:
+                selection.reconsider(step, self.scope, ranked)
+                self._selected = True
+            self.prepare(step, latest)
+
+        await self.commit(select_and_prepare)
+
+    @property
+    def _must_select(self) -> bool:
+        return not self._selected and bool(self._toolbox.deferrable)
+
+    @property
+    def _toolbox(self) -> Toolbox:
+        return self.setup.toolbox(self.scope) if self.setup.model(self.scope).calls_tools else Toolbox()
 
     def _next_step(self, step: Step, latest: Setup) -> Request | list[Call] | None:
         tx, conversation = step.tx, step.conversation
@@ -97,6 +131,8 @@ class Turn:
 
         if pending := tx.calls.find(conversation_id=conversation.id, state="pending"):
             return pending
+        if self._must_select:
+            raise _Unselected
         if over_daily_limit(tx, scope.bot, scope.agent.limits):
             fail(step, "I have reached my spending limit for today, so I cannot answer until tomorrow.")
         # Paid for in advance, so that a request which kills the process cannot be made for ever.
@@ -107,16 +143,17 @@ class Turn:
         return None
 
     def _request(self, step: Step) -> Request:
-        capable = self.setup.model(self.scope).calls_tools
-        toolbox = self.setup.toolbox(self.scope) if capable else Toolbox()
+        toolbox = self._toolbox
+        deferred = selection.deferred(step.tx, step.conversation, self.scope, toolbox)
         return Request(
-            instructions=instructions(self.scope, toolbox, self.setup.contact_cards(self.scope.bot))
-            if capable
+            instructions=instructions(self.scope, toolbox, self.setup.contact_cards(self.scope.bot), deferred)
+            if self.setup.model(self.scope).calls_tools
             else redact(self.scope.agent.instructions),
             history=transcript.history(step.tx, step.conversation, self.scope.agent.limits.history),
             tools=[
                 ToolSchema(each.name, each.tool.description, each.tool.signature.schema)
-                for each in toolbox.offered.values()
+                for tool_id, each in toolbox.offered.items()
+                if tool_id not in deferred
             ],
             retry_for=self.scope.agent.limits.model_retry,
         )
@@ -125,17 +162,7 @@ class Turn:
 def _record(step: Step, response: Response) -> None:
     tx, conversation, reply = step.tx, step.conversation, response.reply
     entry = transcript.append(tx, conversation, reply, step.input.id)
-    tx.spending.add(
-        Spend(
-            bot=conversation.bot,
-            conversation_id=conversation.id,
-            root_id=conversation.root_id,
-            principal=step.input.actor.principal,
-            model=reply.model,
-            created_at=tx.now,
-            **asdict(response.usage),
-        )
-    )
+    step.record_usage(response)
     tx.emit("model.replied", conversation, model=reply.model)
 
     if reply.calls:
