@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 Id = Annotated[str, typer.Argument(metavar="ID", help="From the list.")]
 
 pending_app = group("List and settle pairing codes, approvals and questions.", needs_command=False)
-access_app = group('List and revoke pairings, blocks and "Always" approvals.', needs_command=False)
+access_app = group(
+    'List and revoke pairings, blocks, allowed hosts and "Always" approvals.', needs_command=False
+)
 
 
 @pending_app.callback(invoke_without_command=True)
@@ -76,7 +78,7 @@ def _access(context: typer.Context, as_json: AsJson = False, directory: Director
 
 @access_app.command()
 def revoke(access_id: Id, directory: Directory = HERE) -> None:
-    """Take back a pairing, a block or an "Always"."""
+    """Take back a pairing, a block, an allowed host or an "Always"."""
     from botyard.runtime import pending
 
     print(transact(directory, lambda tx, setup: pending.revoke(tx, setup, OPERATOR, access_id)))

@@ -68,6 +68,13 @@ def granted(tx: Transaction) -> list[Item]:
     ]
 
 
+def revocable(tx: Transaction, setup: Setup, actor: Actor) -> list[Item]:
+    """All that is granted in the bots that they own, and any grant that they gave or hold."""
+    by = actor.principal
+    own = {each.id for each in tx.grants.find() if by in (each.granted_by, each.principal)}
+    return [item for item in granted(tx) if item.id in own or setup.owns(by, item.bot)]
+
+
 def open_wait(tx: Transaction, kind: WaitKind, wait_id: str) -> Wait:
     wait = tx.waits.first(id=wait_id.lower(), kind=kind)
     noun = "request" if kind == "approval" else kind
@@ -104,10 +111,8 @@ def answer(tx: Transaction, setup: Setup, actor: Actor, here: Address, question_
 def revoke(tx: Transaction, setup: Setup, actor: Actor, access_id: str) -> str:
     """Take back an "Always", an allowed host, a pairing or a block."""
     access_id, by = access_id.lower(), actor.principal
-    grant = tx.grants.first(id=access_id)
-    access = grant or tx.pairings.first(id=access_id, approved=True) or tx.blocks.first(id=access_id)
-    own_grant = grant is not None and by in (grant.granted_by, grant.principal)
-    if access is None or not (own_grant or setup.owns(by, access.bot)):
+    access = tx.grants.first(id=access_id) or tx.pairings.first(id=access_id) or tx.blocks.first(id=access_id)
+    if access is None or all(item.id != access_id for item in revocable(tx, setup, actor)):
         raise BotyardError("You can revoke nothing with that id.")
     tx.emit("access.revoked", access.bot, principal=access.principal, by=by)
     match access:

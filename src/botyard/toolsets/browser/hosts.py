@@ -38,13 +38,14 @@ async def hosts_acted_on(context: CallContext, steps: Sequence[Step], session: S
     hosts = {host_of(str(check_url(url, context.reach, HTTP))) for url in gotos}
     if here := list(takewhile(lambda step: step.action != "goto", steps)):
         tab = context.facilities.get(Pool).peek(context, session)
-        current = host_of(await current_address(context, session))
-        if not current:
+        current = await current_address(context, session)
+        if not host_of(current):
             raise ToolError("No page is open. Give a url.")
-        hosts.add(current)
+        check_url(current, context.reach)  # An agent with other hosts may have opened it.
+        hosts.add(host_of(current))
         if tab and len(tab.page.frames) > 1:
             hosts |= await _hosts_of_frames(tab, [step for step in here if step.writes])
-    return hosts - {""}
+    return set(filter(context.reach.lists, hosts)) - {""}
 
 
 async def _hosts_of_frames(tab: Tab, steps: Sequence[Step]) -> set[str]:

@@ -11,7 +11,9 @@ from playwright.async_api import Dialog, ElementHandle, Error, Frame, Locator, P
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 from yarl import URL
 
+from botyard.common.hosts import HostAwaited
 from botyard.tools import ToolError
+from botyard.toolsets.browser.awaited import Awaited
 from botyard.toolsets.browser.downloads import Downloads
 from botyard.toolsets.browser.profile import CLOSE_S, Profile
 
@@ -41,6 +43,7 @@ class Tab:
     def __init__(self, profile: Profile, spool: Path, now: datetime) -> None:
         self.profile = profile
         self.downloads = Downloads(spool)
+        self.awaited = Awaited()
         self.busy = False
         self.used_at = now
         self.wanted_at = now
@@ -82,7 +85,7 @@ class Tab:
 
     def take_notes(self) -> list[str]:
         notes, self._notes = self._notes, []
-        return notes
+        return notes + self.awaited.notes()
 
     def locate(self, target: str) -> Locator:
         reference = REFERENCE.fullmatch(target)
@@ -158,7 +161,7 @@ class Tab:
             await _close([popup])
         elif popup.url.startswith("chrome-error:"):
             self.note("A popup could not be loaded, and was closed.")
-            self._explain_failure(self._popup_url)
+            self._explain_failure(self._popup_url, navigating=True)
             await _close([popup])
         else:
             await self._adopt(popup)
@@ -178,15 +181,19 @@ class Tab:
 
     def _on_failure(self, request: Request) -> None:
         self._loading.discard(request)
-        self._explain_failure(request.url)
+        navigating = request.is_navigation_request() and request.frame.parent_frame is None
+        self._explain_failure(request.url, navigating=navigating)
 
     def _on_socket(self, socket: WebSocket) -> None:
         socket.on("socketerror", lambda _: self._explain_failure(socket.url))
 
-    def _explain_failure(self, url: str) -> None:
+    def _explain_failure(self, url: str, *, navigating: bool = False) -> None:
         with suppress(ValueError):
             parsed = URL(url)
-            if cause := self.profile.proxy.failures.get((parsed.raw_host or "", parsed.port or 0)):
+            cause = self.profile.proxy.failures.get((parsed.raw_host or "", parsed.port or 0))
+            if isinstance(cause, HostAwaited):
+                self.awaited.meet(cause.host, navigating=navigating)
+            elif cause:
                 self.note(str(cause))
 
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from playwright.async_api import Error
 
 from botyard.common.errors import BotyardError
+from botyard.common.hosts import HostAwaited
+from botyard.common.words import Role
 from botyard.runtime.contexts import CallContext
 from botyard.store import Transaction
 from botyard.store.records import Page
@@ -35,6 +37,8 @@ async def visit(context: CallContext, url: str | None, steps: Sequence[Step], se
     try:
         async with context.facilities.get(Pool).tab(context, session) as tab:
             return await _Visit(context, tab, session).make(all_steps(url, steps), first=0 if url else 1)
+    except HostAwaited:
+        raise
     except BotyardError as error:
         raise ToolError(str(error)) from None
 
@@ -50,8 +54,12 @@ class _Visit:
 
     async def make(self, steps: Sequence[Step], first: int) -> str:
         """`first` numbers the steps as the model listed them, where the call's url is not one."""
+        allowed = self._tab.awaited.begin_call(self._context.reach)
+        if allowed and steps[0].action != "goto":  # To reload it unasked could send a form twice.
+            self._tab.note(f"The page was loaded before {', '.join(allowed)} was allowed. Open it again.")
         try:
             failure = await self._run(await self._labelled(steps, first))
+            self._ask_for_hosts()
             # A page that was read last is not shown twice.
             page = await self._look(with_snapshot=failure is not None or steps[-1].action != "read")
             files = await self._keep_downloads()
@@ -73,6 +81,7 @@ class _Visit:
             try:
                 if shown := await asyncio.wait_for(self._hands.do(step), allowed):
                     self._shown.append(f"{label}:\n{shown}")
+                self._ask_for_hosts()
                 continue
             except TimeoutError:
                 why = f"A step has {STEP_S:g} s, and a call {CALL_S:g} s."
@@ -84,6 +93,10 @@ class _Visit:
             rest = "" if step is labelled[-1][1] else " The steps after it did not run."
             return f"{label} failed. {why}{rest}"
         return None
+
+    def _ask_for_hosts(self) -> None:
+        if self._context.role is not Role.GUEST:  # Nobody is asked for a guest, who gets the page without.
+            self._tab.awaited.ask()
 
     async def _labelled(self, steps: Sequence[Step], first: int) -> list[tuple[str, Step]]:
         labelled = [
