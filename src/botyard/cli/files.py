@@ -1,18 +1,30 @@
-"""`botyard files`: what the bots keep in their virtual folders."""
+"""`botyard files`: what the bots keep in their virtual folders, and have changed in real ones."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from botyard.cli.app import HERE, AsJson, BotArgument, Directory, group, print_rows, printable, transact
+from botyard.cli.app import (
+    HERE,
+    AsJson,
+    BotArgument,
+    Directory,
+    group,
+    in_yard,
+    print_rows,
+    printable,
+    transact,
+)
 from botyard.common.errors import BotyardError
 
 if TYPE_CHECKING:
     from botyard.runtime.setup import Setup
     from botyard.store import Transaction
+    from botyard.store.records import Edit
+    from botyard.yard import Yard
 
-app = group("List and get a bot's files, screenshots and downloads.")
+app = group("List and get a bot's files, screenshots and downloads, and undo its edits.")
 
 
 @app.command("list")
@@ -59,3 +71,56 @@ def get(
         print(printable(content.decode(errors="replace")))
     else:
         sys.stdout.buffer.write(content)
+
+
+@app.command()
+def edits(as_json: AsJson = False, directory: Directory = HERE) -> None:
+    """List the turns whose edits to real folders can be undone, the latest last."""
+
+    def rows(tx: "Transaction", _: "Setup") -> list[dict[str, str]]:
+        return [
+            {
+                "conversation": edit.root_id,
+                "kind": (root := tx.conversations.get(edit.root_id)).kind,
+                "bot": root.bot,
+                "for": edit.principal,
+                "folder": edit.folder,
+                "when": edit.created_at.astimezone().isoformat(timespec="seconds"),
+            }
+            for edit in {(each.budget_id, each.folder): each for each in tx.edits.find()}.values()
+        ]
+
+    print_rows(transact(directory, rows), as_json, when_empty="There is nothing to undo.")
+
+
+@app.command()
+def undo(
+    conversation: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[ID]", help="A session's or another conversation's. Default: the last to edit."
+        ),
+    ] = None,
+    directory: Directory = HERE,
+) -> None:
+    """Undo a session's edits to real folders, or those of another conversation's last turn."""
+    from botyard.common.words import LOCAL
+    from botyard.runtime.undo import undo
+
+    def last_edit(tx: "Transaction") -> "Edit":
+        edit = tx.edits.last(root_id=conversation) if conversation else tx.edits.last()
+        if edit is None:
+            raise BotyardError("There is nothing to undo. `botyard files edits` lists what can be.")
+        editing = (edit.root_id, *(each.root_id for each in tx.edits.find(after=None)))
+        if turn := tx.inputs.first(root_id=editing, state="active"):
+            raise BotyardError(
+                f"{turn.root_id} is in the middle of a turn. Let it end, or stop it with /stop or "
+                "`botyard session cancel`."
+            )
+        return edit
+
+    async def work(yard: "Yard") -> str:
+        return await undo(yard.facilities, (await yard.store.read(last_edit)).budget_id, LOCAL)
+
+    lines = printable(in_yard(directory, work)).splitlines()
+    print("\n".join(line for line in lines if line != "```"))

@@ -15,7 +15,7 @@ from botyard.runtime.facilities import Facilities
 from botyard.runtime.folders import off_limits, overlap
 from botyard.runtime.snapshots import Snapshots
 from botyard.store import Transaction
-from botyard.store.originals import open_originals
+from botyard.store.originals import ORIGINALS_FILE, open_originals
 from botyard.store.records import Edit
 from botyard.tools import ToolError
 
@@ -67,6 +67,17 @@ async def undoable(
         finally:
             beating.cancel()
             await history.close_edit(edit)
+
+
+async def forget_old_originals(facilities: Facilities) -> None:
+    today = facilities.clock.now().date()
+
+    def forget() -> None:
+        with open_originals(facilities.state_folder, today) as originals:
+            originals.forget_unused_since(today - KEEP_EDITS - timedelta(days=1))
+
+    if (facilities.state_folder / ORIGINALS_FILE).exists():
+        await in_thread(forget)
 
 
 class History:

@@ -55,6 +55,17 @@ def granted_folder(facilities: Facilities, grants: Grants) -> Path:
     return folder
 
 
+def is_importable(file: Path) -> bool:
+    """Whether this process could load a new file as a module."""
+    module = file.parent if file.name.startswith("__init__.") else file
+    return file.suffix.lower() in (".py", ".pyc", ".so") and module.parent in _import_folders()
+
+
+def _import_folders() -> set[Path]:
+    """The folder of each Python toolset is among them."""
+    return {Path(each).resolve() for each in (*sys.path, sys.prefix)}
+
+
 def _state(facilities: Facilities) -> list[Path]:
     folder = facilities.state_folder
     if not facilities.root.is_relative_to(folder):
@@ -65,8 +76,8 @@ def _state(facilities: Facilities) -> list[Path]:
 
 
 def _code(root: Path) -> Iterator[Path]:
-    """All that this process can import. The folder of each Python toolset is on `sys.path`."""
-    for folder in {Path(each).resolve() for each in (*sys.path, sys.prefix)}:
+    """All that this process can import."""
+    for folder in _import_folders():
         if root.is_relative_to(folder) or folder == Path.cwd():  # It holds more than code.
             yield from folder.glob("*.py")
             yield from (marker.parent for marker in folder.glob("*/__init__.py"))

@@ -8,15 +8,16 @@ from typing import TypeAlias
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from botyard.common.clock import Clock
 from botyard.common.logs import get_logger
 from botyard.runtime import waits
+from botyard.runtime.edits import KEEP_EDITS, forget_old_originals
+from botyard.runtime.facilities import Facilities
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.outbox import SAME_BURST
 from botyard.runtime.pairing import forget_stale_codes
 from botyard.runtime.schedules import firing, schedule
 from botyard.runtime.setup import Setup
-from botyard.store import Store, Transaction
+from botyard.store import Transaction
 from botyard.store.records import Due, Event
 
 Handler: TypeAlias = Callable[[Transaction, Setup, Due], None]
@@ -33,6 +34,7 @@ def _tidy(tx: Transaction, setup: Setup, due: Due) -> None:
     tx.receipts.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
     tx.events.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
     tx.notices.delete_older_than(tx.now - SAME_BURST)
+    tx.edits.delete_older_than(tx.now - KEEP_EDITS)
     forget_stale_codes(tx)
     _tidy_later(tx)
 
@@ -51,15 +53,16 @@ _HANDLERS: Mapping[str, Handler] = {
 
 class Scheduler:
     def __init__(
-        self, store: Store, clock: Clock, setup: Callable[[], Setup], channel: str | None = None
+        self, facilities: Facilities, setup: Callable[[], Setup], channel: str | None = None
     ) -> None:
         """With a `channel`, only what is due there is fired."""
-        self._store = store
-        self._clock = clock
+        self._facilities = facilities
+        self._store = facilities.store
+        self._clock = facilities.clock
         self._setup = setup
         self._channel = channel
         self._alarm = AsyncIOScheduler(timezone=UTC)
-        self._lane = Lanes[None](self._tick_and_set_alarm, clock)
+        self._lane = Lanes[None](self._tick_and_set_alarm, self._clock)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -90,6 +93,8 @@ class Scheduler:
 
         try:
             await self._store.write(fire)
+            if due.kind == "tidy":
+                await forget_old_originals(self._facilities)
         except Exception:
             log.exception("Could not fire %s %s, and will try again", due.kind, due.subject)
             await self._store.write(lambda tx: tx.dues.update(due, at=tx.now + RETRY_AFTER))

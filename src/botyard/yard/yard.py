@@ -185,7 +185,7 @@ class Yard:
         self, show: Show, *, channel: str | None = None, links: Links | None = None
     ) -> AsyncIterator[None]:
         dispatcher = Dispatcher(self.facilities, self.setup, show, channel)
-        self._scheduler = Scheduler(self.store, self.clock, self.setup, channel)
+        self._scheduler = Scheduler(self.facilities, self.setup, channel)
 
         async def follow_files(applied: Setup) -> None:
             while True:

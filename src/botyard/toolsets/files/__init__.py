@@ -1,4 +1,4 @@
-"""Files in a virtual folder, which is kept in the database."""
+"""Files in a virtual folder, which is kept in the database, or in a granted real one."""
 
 from botyard.toolsets.files.tools import toolset
 

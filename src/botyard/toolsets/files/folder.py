@@ -1,4 +1,4 @@
-"""The one filesystem interface: a virtual folder, as one conversation may see it."""
+"""A virtual folder, as one conversation may see it."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -22,14 +22,19 @@ SHOTS = "/shots"
 DOWNLOADS = "/downloads"
 
 
-def normalised(path: str) -> str:
-    """A path as it is stored, like /notes/today.md. The folder itself is /."""
+def from_top(path: str) -> str:
+    """A path like /notes/today.md. The folder itself is /."""
     parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
     if ".." in parts:
         raise ToolError("A path cannot contain '..'. Write it from the top of the folder, like /notes/a.md.")
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in path):
         raise ToolError("A path cannot contain line breaks or other control characters.")
-    stored = unicodedata.normalize("NFC", "/" + "/".join(parts))
+    return "/" + "/".join(parts)
+
+
+def normalised(path: str) -> str:
+    """A path as it is stored."""
+    stored = unicodedata.normalize("NFC", from_top(path))
     if len(stored) > LONGEST_PATH:
         raise ToolError(f"A path can have at most {LONGEST_PATH} characters. Choose a shorter one.")
     return stored
