@@ -12,6 +12,7 @@ run: .venv/.installed
 
 test: lint
 	scripts/ensure-programs $(BIN)/python
+	scripts/ensure-mcp-server
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/.installed-dev

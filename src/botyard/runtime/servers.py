@@ -40,6 +40,7 @@ class Servers:
         """Raised whenever a listing changes."""
         self._serve = serve
         self._servers: dict[Mount, _Server] = {}
+        self._stopping: set[asyncio.Task[None]] = set()
 
     def listing(self, mount: Mount) -> Listing:
         return (self._servers.get(mount) or _Server()).listing
@@ -56,12 +57,15 @@ class Servers:
                     await server.answered.wait()
 
     async def keep_only(self, wanted: Collection[Mount]) -> None:
-        stopped = [self._servers.pop(mount).task for mount in list(self._servers) if mount not in wanted]
-        for task in stopped:
+        """It also waits for any that an interrupted call left stopping, so that no process is orphaned."""
+        for mount in self._servers.keys() - wanted:
+            task = self._servers.pop(mount).task
             task.cancel()
-        if stopped:
+            task.add_done_callback(self._stopping.discard)
+            self._stopping.add(task)
             self.version += 1
-            await asyncio.wait(stopped)
+        if self._stopping:
+            await asyncio.wait(self._stopping)
 
     def _running(self, mount: Mount, facilities: Facilities) -> _Server:
         patience = RESTART_S if mount in self._servers else START_S
