@@ -61,7 +61,7 @@ async def test_an_edit_can_be_undone_and_a_tool_that_claims_to_read_cannot_make_
     assert "Read-only" in (await use(desk, "sly_write", path="a.txt", text="?")).text
     await use(desk, "write", path="a.txt", text="!")
     assert (desk.root / "notes/a.txt").read_text() == "inside!"
-    print(await desk.say("/undo"))
+    await desk.say("/undo")
     assert (desk.root / "notes/a.txt").read_text() == "inside"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -12,6 +13,7 @@ from botyard.definitions.bots import BotSpec
 from botyard.definitions.source import Source
 from botyard.definitions.tree import Location, Node
 from botyard.testing.scenarios.scenario import Line, Scenario
+from botyard.testing.scenarios.served import Cards, StandInSignature, stand_ins
 from botyard.testing.scenarios.spec import (
     ROLES,
     FileSpec,
@@ -26,6 +28,8 @@ from botyard.testing.scenarios.tools import runs_inside_the_runtime
 from botyard.tools import AnyTool, UnknownTool, all_tools, find_tool
 from botyard.yard.files import Loaded
 
+_FOR_A_SERVER = " For a server's tool, run 'botyard mcp snapshot SERVER', or stub it by its full id."
+
 
 @dataclass
 class Checker:
@@ -34,6 +38,11 @@ class Checker:
     spec: FileSpec
     yard: Loaded
     bot_file: BotFile
+    served: Cards
+
+    @cached_property
+    def _tools(self) -> list[AnyTool]:
+        return [*all_tools(self.yard.catalog), *stand_ins(self.served, self.yard.catalog)]
 
     @property
     def bot(self) -> BotSpec:
@@ -62,6 +71,7 @@ class Checker:
                 start=spec.start.replace(tzinfo=spec.start.tzinfo or ZoneInfo(self.bot.timezone or "UTC")),
                 stubs=stubs | self._stubs((*at, "stubs"), spec.stubs),
                 lines=lines,
+                served=self.served,
             )
         return list(scenarios.values())
 
@@ -133,12 +143,14 @@ class Checker:
 
     def _tool(self, at: Location, name: str) -> AnyTool | None:
         try:
-            return find_tool(name, all_tools(self.yard.catalog))
+            return find_tool(name, self._tools)
         except UnknownTool as error:
-            self._report(at, str(error))
+            self._report(at, f"{error}{_FOR_A_SERVER if self.served else ''}")
             return None
 
     def _parameters(self, at: Location, tool: AnyTool, names: Iterable[str]) -> None:
+        if isinstance(tool.signature, StandInSignature) and tool.signature.takes_anything:
+            return
         for name in names:
             self._name(at, "parameter", name, tool.signature.schema.get("properties", ()))
 

@@ -21,6 +21,7 @@ from botyard.definitions.validation import validate
 from botyard.testing.scenarios.checks import Checker
 from botyard.testing.scenarios.copies import copied
 from botyard.testing.scenarios.scenario import Scenario
+from botyard.testing.scenarios.served import find_cards
 from botyard.testing.scenarios.spec import BARE_STEPS, ROLES, FileSpec, Step, file_model
 
 EXAMPLE = "A scenario file needs 'scenarios:', and under it a list in which each has 'name' and 'steps'."
@@ -106,7 +107,11 @@ def _load(file: Path, source: Source) -> list[Scenario]:
         name = file.name.partition(".")[0]
         source.report(None, "", f"there is no bot file {name}.yaml beside it. {suggest(name, stems)}")
         return []
-    return Checker(source, tree, spec, loaded, bots[-1]).scenarios(file, root)
+    stubbed = [
+        name for node in tree.walk() if "stubs" in node.entries for name in node.entries["stubs"].entries
+    ]
+    served = find_cards(root, loaded.catalog, stubbed)
+    return Checker(source, tree, spec, loaded, bots[-1], served).scenarios(file, root)
 
 
 def _names(tree: Node, source: Source) -> list[str]:

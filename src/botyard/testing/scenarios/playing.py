@@ -13,6 +13,7 @@ from botyard.testing.scenarios.journal import Journal
 from botyard.testing.scenarios.platforms import Person
 from botyard.testing.scenarios.replies import Live, Replies
 from botyard.testing.scenarios.scenario import Exchange, Failure, Line, Scenario
+from botyard.testing.scenarios.served import stand_ins
 from botyard.testing.scenarios.spec import Crash, Speech, Wait
 from botyard.testing.scenarios.stage import Mishap, Stage
 from botyard.testing.server import until
@@ -183,5 +184,6 @@ class Player:
             raise self._stage.failure
 
     async def _complete_journal(self) -> None:
-        tools = all_tools(self._stage.yard.setup().catalog)
+        catalog = self._stage.yard.setup().catalog
+        tools = [*all_tools(catalog), *stand_ins(self._scenario.served, catalog)]
         await self._stage.yard.store.read(lambda tx: self._journal.complete(tx, tools, self._chat))

@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from botyard.testing.scenarios.served import Cards
 from botyard.testing.scenarios.spec import Crash, Speech, Stubs, Wait
 
 EXPECTATIONS = (
@@ -77,6 +78,7 @@ class Scenario:
     stubs: Stubs
     """By tool id, as every tool in `lines` is."""
     lines: list[Line]
+    served: Cards
 
     @property
     def is_scripted(self) -> bool:

@@ -22,6 +22,7 @@ from botyard.testing.scenarios.observed import Posted
 from botyard.testing.scenarios.process import Process, StagedSetup, hang
 from botyard.testing.scenarios.replies import Replies
 from botyard.testing.scenarios.scenario import Failure, Line, Scenario
+from botyard.testing.scenarios.served import StandInServers
 from botyard.testing.scenarios.spec import Crash, RateLimit
 from botyard.testing.scenarios.tools import intercepted, run_or_stub
 from botyard.testing.scenarios.wire import Wire
@@ -206,14 +207,16 @@ class Stage:
             for bot_id, bot in setup.bots.items()
         }
         default = bots[setup.default.id]
+        search = default.yard.search  # Keywords rank alike everywhere, and need no download.
+        search = changed(search, embeddings=search.embeddings and "embeddings" in search.model_fields_set)
         bots[default.id] = changed(
-            default, yard=changed(default.yard, database=f"sqlite:///{process.database}")
+            default, yard=changed(default.yard, database=f"sqlite:///{process.database}", search=search)
         )
         return StagedSetup(
             bots,
             intercepted(setup.catalog, partial(self._run_tool, process)),
             setup.models,
-            setup.servers,
+            StandInServers(self._scenario.served),
             model_for=model_for,
             guests=frozenset(person.principal for person in self._cast.having("guest")),
         )

@@ -11,6 +11,7 @@ from botyard.store import Transaction
 from botyard.store.records import Page
 from botyard.testing.scenarios.matching import as_json, fits
 from botyard.testing.scenarios.scenario import Failure
+from botyard.testing.scenarios.served import StandInSignature
 from botyard.testing.scenarios.spec import Stubs
 from botyard.tools import AnyTool, Arguments, Catalog, ToolContext, ToolError, all_tools
 from botyard.tools.tool import Tool
@@ -42,7 +43,7 @@ def intercepted(catalog: Catalog, runner: Runner) -> Catalog:
 async def run_or_stub(stubs: Stubs, tool: AnyTool, context: ToolContext, arguments: Arguments) -> Any:
     given = to_jsonable_python(arguments, fallback=str)
     if tool.id not in stubs:
-        if tool.id in _REACH_OUTSIDE:
+        if tool.id in _REACH_OUTSIDE or isinstance(tool.signature, StandInSignature):
             raise Failure(
                 f"{tool.name} would reach outside, with {as_json(given)}.\n"
                 f"Give it a stub, such as: stubs: {{{tool.name}: What it returns}}"
