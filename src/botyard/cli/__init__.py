@@ -5,7 +5,7 @@ Each command imports what it needs when it runs, so that `--help` answers at onc
 
 import sys
 
-from botyard.cli import browser, chat, files, inspect, pending, reach, run, schedule, session, start, test
+from botyard.cli import browser, chat, files, inspect, mcp, pending, reach, run, schedule, session, start, test
 from botyard.cli.app import app
 from botyard.common.errors import BotyardError
 from botyard.common.secrets import redact
@@ -24,6 +24,7 @@ app.add_typer(session.app, name="session")
 app.add_typer(pending.pending_app, name="pending")
 app.add_typer(pending.access_app, name="access")
 app.add_typer(browser.app, name="browser")
+app.add_typer(mcp.app, name="mcp")
 
 
 def main() -> None:
