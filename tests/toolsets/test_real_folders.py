@@ -171,6 +171,17 @@ async def test_the_yard_itself_stays_out_of_reach(start, tmp_path, database, cod
     assert names == {"/README.md", "/bot.yaml", f"/{code}", "/notes/a.md", "/outside/plans"}
 
 
+async def test_a_policy_and_a_server_s_script_cannot_be_changed(start):
+    bot = await start(
+        folder=".",
+        files={"rules.rego": "package botyard\nallow := true", "server.js": ""},
+        catalog={"server": {"mcp": {"command": "node", "args": ["server.js", "notes"]}}},
+        policies={"pay": {"rego": "rules.rego"}},
+    )
+    policy, script, note = await use(bot, write("rules.rego"), write("server.js"), write("notes/a.md"))
+    assert "the yard itself" in policy and "the yard itself" in script and note == "Saved /notes/a.md."
+
+
 async def test_a_file_keeps_the_way_that_it_was_saved(start, notes):
     file = notes / "a.md"
     file.write_bytes(b"\xef\xbb\xbfone\r\ntwo\r\ncaf\xe9")

@@ -9,6 +9,7 @@ from pathlib import Path
 from botyard.definitions.files import BOTS_FOLDER, DEFAULT_NAMES, ENV_FILE, other_paths
 from botyard.definitions.grants import Grants
 from botyard.runtime.facilities import Facilities
+from botyard.runtime.setup import Setup
 from botyard.store.originals import ORIGINALS_FILE
 from botyard.store.sealing import KEY_FILE
 from botyard.tools import ToolError
@@ -31,11 +32,18 @@ class OffLimits:
         return OffLimits(_within(folder, self.hidden), _within(folder, self.read_only))
 
 
-def off_limits(facilities: Facilities) -> OffLimits:
-    root = facilities.root
-    hidden = [root / ENV_FILE, root / ".botyard", *_state(facilities), *_KERNEL]
-    bot_files = [*(root / name for name in DEFAULT_NAMES), root / BOTS_FOLDER, *other_paths(root)]
-    return OffLimits(_with_targets(hidden), _with_targets([*bot_files, *_code(root)]))
+def off_limits(facilities: Facilities, setup: Setup | None = None) -> OffLimits:
+    """With a `setup`, the files that it names are among them."""
+    hidden, read_only = [*_state(facilities), *_KERNEL], []
+    for root in {facilities.root, facilities.code}:
+        hidden += [root / ENV_FILE, *root.glob(f"{ENV_FILE}.*"), root / ".botyard"]
+        read_only += [
+            *(root / name for name in (*DEFAULT_NAMES, BOTS_FOLDER)),
+            *other_paths(root),
+            *_code(root),
+        ]
+        read_only += filter(os.path.isfile, (root / name for name in _named(setup))) if setup else ()
+    return OffLimits(_with_targets(hidden), _with_targets(read_only))
 
 
 def granted_folder(facilities: Facilities, grants: Grants) -> Path:
@@ -84,6 +92,15 @@ def _code(root: Path) -> Iterator[Path]:
             yield folder / "__pycache__"
         else:
             yield folder
+
+
+def _named(setup: Setup) -> Iterator[Path]:
+    """Whatever may be the path of a policy, or of a server's program."""
+    for agent in (agent for bot in setup.bots.values() for agent in bot.roster.values()):
+        policies = (policy for listed in agent.policies.values() for policy in listed)
+        yield from (Path(policy.rego_file) for policy in policies if policy.rego_file)
+    for server in (entry.mcp for entry in setup.catalog.entries.values() if entry.mcp and entry.mcp.command):
+        yield from (Path(server.cwd or "", word) for word in (server.command or "", *server.args))
 
 
 def _with_targets(paths: Iterable[Path]) -> frozenset[Path]:

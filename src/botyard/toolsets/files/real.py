@@ -80,10 +80,8 @@ class RealFiles:
 
     @classmethod
     def of(cls, context: CallContext) -> Self:
-        facilities = context.facilities
-        return cls(
-            Disk(granted_folder(facilities, context.binding), off_limits(facilities)), context.scope.zone
-        )
+        folder = granted_folder(context.facilities, context.binding)
+        return cls(Disk(folder, off_limits(context.facilities, context.setup)), context.scope.zone)
 
     def locate(self, path: str, *, keep_last_link: bool = False) -> str:
         if len(path) > LONGEST_PATH:
