@@ -134,11 +134,25 @@ async def test_a_folder_is_shown_without_the_yards_own_files_or_the_home_in_it(b
     async with probing(bot, folder=bot.root, writable=True) as probe:
         assert await probe("sorted(os.listdir())") == "['diary.txt', 'notes', 'people', 'probe.py']"
         assert await probe("os.listdir('people')") == "['list.txt']"
-        (bot.root / "diary.txt").with_name("saved").write_text("KEY=other")
+        (bot.root / "saved").write_text("KEY=other")
         (bot.root / "saved").replace(bot.root / ".env")
         assert MISSING in await probe("open('.env')")
         assert READ_ONLY in await probe("open('bot.yml', 'w')")
         assert await probe("Path('notes/b.txt').write_text('x')") == "1"
+
+
+async def test_it_cannot_change_code_that_the_yard_runs_or_have_a_link_followed(bot, monkeypatch):
+    bot.write("notes/tools/orders.py", "")
+    monkeypatch.syspath_prepend(bot.root / "notes/tools")
+    async with probing(bot, folder=bot.root / "notes", writable=True) as probe:
+        assert READ_ONLY in await probe("open('tools/orders.py', 'w')")
+        assert await probe("Path('a.txt').write_text('x')") == "1"
+
+    bot.write("elsewhere.py", "print('followed')")
+    (bot.root / "notes/server.py").symlink_to(bot.root / "elsewhere.py")
+    assert MISSING in await output(
+        bot, sys.executable, "notes/server.py", folder=Path("notes"), writable=True
+    )
 
 
 @pytest.mark.parametrize(
@@ -200,6 +214,14 @@ async def test_a_program_in_node_modules_has_the_packages_beside_it(bot):
     (bot.root / "node_modules/.bin").mkdir()
     (bot.root / "node_modules/.bin/server").symlink_to(f"../server/{cli.name}")
     assert await output(bot, "node_modules/.bin/server") == "ready"
+
+
+async def test_a_javascript_entry_point_is_shown_its_package_but_not_the_data_there(bot):
+    needed = ["app/dist/index.js", "app/dist/deep/part.js", "app/node_modules/a/b.js", "app/package.json"]
+    for name in (*needed, "app/customers.csv"):
+        bot.write(name, "")
+    shown = await output(bot, "sh", "-c", f"cd {bot.root}; find app -type f", needed[0])
+    assert sorted(shown.split()) == sorted(needed)
 
 
 async def test_it_reaches_its_hosts_through_the_proxy_and_nothing_any_other_way(bot, site, caplog):

@@ -83,6 +83,8 @@ def _names(program: Path) -> Iterator[Path]:
 
 def _installed_with(program: Path) -> Iterator[Path]:
     yield program
+    if program.name == "uvx":  # It only starts the uv beside it.
+        yield program.with_name("uv")
     yield from (folder for folder in program.parents if folder.name == "node_modules")
     prefix = program.parent.parent
     if program.parent.name != "bin":
