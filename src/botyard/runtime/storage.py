@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic_core import to_json
+
 from botyard.store import Store, Transaction
 from botyard.store.records import Value
 from botyard.tools import ToolError
@@ -29,11 +31,14 @@ class StoredValues(Storage):
         return json.loads(found.json) if found else default
 
     async def set(self, key: str, value: Any) -> None:
-        text = json.dumps(value)
-        if len(key) > LONGEST_KEY or len(text) > LONGEST_VALUE:
-            raise ToolError(
-                f"A key may have {LONGEST_KEY} characters, and a value {LONGEST_VALUE:,} as JSON."
-            )
+        if not isinstance(key, str) or len(key) > LONGEST_KEY:
+            raise ToolError(f"A key in storage must be text of at most {LONGEST_KEY} characters.")
+        try:
+            text = to_json(value).decode()
+        except ValueError as error:
+            raise ToolError(f"Storage holds only what JSON can. {error}") from None
+        if len(text) > LONGEST_VALUE:
+            raise ToolError(f"A value in storage may have at most {LONGEST_VALUE:,} characters as JSON.")
 
         def replace(tx: Transaction) -> None:
             tx.values.delete(**self._own, key=key)
