@@ -73,6 +73,8 @@ class AgentSpec(Spec):
     """What the agent is for and how it behaves."""
     description: str = ""
     """One line, by which people and other agents choose this one."""
+    examples: Many[str] = []
+    """Requests that it handles well. They are on its card, and searches match them."""
     model: Many[Annotated[ModelSpec, short_for("name")]] = Field([ModelSpec(name="auto")], min_length=1)
     """A model, or a list to fall back through."""
     toolsets: Many[Annotated[Binding, short_for("id")]] | None = None

@@ -15,7 +15,7 @@ from botyard.runtime.planning import Plan
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import PARKED, Outcome, Step
 from botyard.store import Transaction
-from botyard.store.records import ANYONE, Call, Grant, Wait, new_id
+from botyard.store.records import ANYONE, Call, Grant, Ruling, Wait, new_id
 from botyard.tools import all_tools
 
 Decision: TypeAlias = Literal["approve", "always", "deny"]
@@ -44,6 +44,7 @@ def request(step: Step, call: Call, plan: Plan, hurdle: Hurdle) -> Outcome:
 
     shown = json.dumps(json.loads(plan.arguments_json), indent=2, ensure_ascii=False)
     host = hurdle.subject if hurdle.kind == "host" else plan.host
+    why = [_objection(ruling) for ruling in hurdle.objections]
     wait = step.open_wait(
         "approval",
         call,
@@ -57,12 +58,13 @@ def request(step: Step, call: Call, plan: Plan, hurdle: Hurdle) -> Outcome:
         classes=plan.classes,
         host=host,
         arguments=shown,
+        why=why,
     )
     decisions = ["approve", "always", "deny"] if _can_be_always(wait) else ["approve", "deny"]
     buttons = [Button(decision.title(), f"{wait.id}:{decision}") for decision in decisions]
     page = f", starting from `{_plain(plan.starts_from)}`" if plan.starts_from else ""
     commands = f"`/approve {wait.id}` or `/deny {wait.id}`"
-    lines = [f"{opening}{_on(host)}{page}", _remark(plan, hurdle), verbatim(shown, "json"), commands]
+    lines = [f"{opening}{_on(host)}{page}", _remark(plan, hurdle), *why, verbatim(shown, "json"), commands]
     text = "\n".join(filter(None, lines))
     for address in places or [direct_address(step.tx, step.conversation.home, LOCAL)]:
         post(step.tx, address, text, step.input.budget_id, buttons=buttons, wait_id=wait.id)
@@ -78,6 +80,13 @@ def _remark(plan: Plan, hurdle: Hurdle) -> str:
             f"It is the first request there. Approving lets `{plan.tool.connects_as}` reach it from now on."
         )
     return plan.asks if hurdle.kind == "once" else ""
+
+
+def _objection(ruling: Ruling) -> str:
+    policy = f"The policy on `{_plain(ruling.key)}`"
+    if not ruling.reason:
+        return f"{policy} requires it."
+    return f"{policy} {'could not decide' if ruling.failed else 'says'}: `{_plain(ruling.reason)}`"
 
 
 def _kind(wait: Wait) -> str:

@@ -13,8 +13,9 @@ from botyard.runtime import approvals
 from botyard.runtime.contexts import AtomicContext
 from botyard.runtime.hurdles import host_hurdle, next_hurdle
 from botyard.runtime.planning import Caller, Plan, plan_call
+from botyard.runtime.policies import rulings
 from botyard.runtime.step import Outcome, Step
-from botyard.store.records import Call
+from botyard.store.records import Call, Ruling
 from botyard.tools import ToolResult
 
 LONGEST_RESULT = 50_000
@@ -27,7 +28,7 @@ async def only_reads(caller: Caller, call: Call) -> bool:
         plan = await plan_call(caller, call)
     except Exception:
         return False
-    may_wait = plan.verdict != "allow" or plan.asks or plan.context.binding.ask_first
+    may_wait = plan.verdict != "allow" or plan.asks or plan.policies or plan.context.binding.ask_first
     return plan.permission == "read" and not (may_wait or plan.atomic or plan.tool.exclusive)
 
 
@@ -40,7 +41,8 @@ async def call_tool(caller: Caller, call: Call) -> None:
         await caller.commit(lambda step: _refuse(step, call, refusal))
         return
 
-    if await caller.commit(lambda step: _record(step, call, plan)):
+    objections = await rulings.objections(caller, call, plan)
+    if await caller.commit(lambda step: _record(step, call, plan, objections)):
         outcome = await _run(call, plan)
         await caller.commit(lambda step: _finish(step, call, plan, outcome))
 
@@ -50,9 +52,12 @@ def _refuse(step: Step, call: Call, refusal: Outcome) -> None:
     step.settle(call, refusal)
 
 
-def _record(step: Step, call: Call, plan: Plan) -> bool:
+def _record(step: Step, call: Call, plan: Plan, objections: list[Ruling]) -> bool:
     """Say whether the tool is still to be run, having noted that it may be."""
-    if hurdle := next_hurdle(step, call, plan):
+    if objections and objections[-1].verdict == "deny":
+        _refuse(step, call, Outcome(rulings.denial(objections[-1]), is_error=True))
+        return False
+    if hurdle := next_hurdle(step, call, plan, objections):
         step.settle(call, approvals.request(step, call, plan, hurdle))
         return False
     step.tx.calls.update(call, state="running", permission=plan.permission)

@@ -107,6 +107,7 @@ def _resume_call(step: Step, wait_id: str) -> None:
         # The call was closed as still waiting, so a copy outside any reply takes the result.
         step.close_open_calls()
         call = tx.calls.add(replace(call, id=0, entry_id=None, input_id=step.input.id, result=""))
+        tx.rulings.update_all({"call_id": step.input.call_id}, call_id=call.id)
     if wait.kind == "approval" and not step.input.is_error:
         tx.calls.update(call, state="pending", cleared=(*call.cleared, wait.details["hurdle"]))
     else:

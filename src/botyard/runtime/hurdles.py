@@ -1,12 +1,13 @@
 """What somebody must say yes to before a call runs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from botyard.policy.approvers import approval_rule, approvers
 from botyard.runtime.planning import Plan
 from botyard.runtime.step import Step
-from botyard.store.records import Call
+from botyard.store.records import Call, Ruling
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Hurdle:
     """All that the yes depends on, so that it does not carry over to a page that has moved meanwhile."""
     cut_short: bool = False
     """The call has begun and may have changed things, so it cannot be run again."""
+    objections: Sequence[Ruling] = ()
+    """The policies that ask for it."""
 
     @property
     def key(self) -> str:
@@ -27,7 +30,7 @@ def host_hurdle(host: str, *, cut_short: bool = False) -> Hurdle:
     return Hurdle("host", host, cut_short)
 
 
-def next_hurdle(step: Step, call: Call, plan: Plan) -> Hurdle | None:
+def next_hurdle(step: Step, call: Call, plan: Plan, objections: Sequence[Ruling]) -> Hurdle | None:
     # A host is cleared by its grant and not by the call's row, as the grant may be revoked.
     if host := next(filter(plan.context.reach.awaits, plan.context.hosts), None):
         return host_hurdle(host)
@@ -35,9 +38,10 @@ def next_hurdle(step: Step, call: Call, plan: Plan) -> Hurdle | None:
     if plan.tool.lasting(plan.arguments) and step.tx.budgets.get(step.input.budget_id).outside_content:
         hurdles.append(Hurdle("confirmation"))
     subject = f"{plan.tool.id} {plan.host} {plan.starts_from}"
-    if plan.asks:
-        hurdles.append(Hurdle("once", f"{subject} {plan.asks}"))
-    elif plan.verdict == "ask" and not _always_approved(step, plan):
+    once = Hurdle("once", f"{subject} {plan.asks}", objections=objections)
+    if plan.asks or objections:
+        hurdles.append(once)
+    elif plan.verdict == "ask" and once.key not in call.cleared and not _always_approved(step, plan):
         hurdles.append(Hurdle("approval", subject))
     return next((hurdle for hurdle in hurdles if hurdle.key not in call.cleared), None)
 

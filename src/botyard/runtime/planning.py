@@ -7,7 +7,9 @@ from typing import Protocol, TypeVar
 from botyard.common.hosts import host_matches
 from botyard.common.secrets import redact
 from botyard.common.words import PermissionClass, Role, Verdict
+from botyard.definitions.policies import Policy
 from botyard.policy.binding import Bound
+from botyard.policy.policies import policies_on
 from botyard.policy.toolbox import Toolbox
 from botyard.policy.verdicts import gravest, payment_verdict, strictest, verdicts
 from botyard.runtime.contexts import AtomicContext, CallContext, Forward
@@ -50,6 +52,8 @@ class Plan:
     starts_from: str
     asks: str
     """What an approver must be told, if the call needs a yes of its own that no "Always" can give."""
+    policies: list[tuple[str, Policy]]
+    """Those that it is under, with their keys."""
 
     @property
     def permission(self) -> PermissionClass:
@@ -73,6 +77,7 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
     toolbox = await caller.setup.ready(scope, caller.facilities)
     target = Forward(_resolve(call.name, toolbox), call.arguments)
     found: list[Verdict] = []
+    via: list[AnyTool] = []
     while True:
         tool = target.to.tool
         arguments = tool.signature.validate(target.arguments)
@@ -80,6 +85,7 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
         context = await _context(caller, call, scope, toolbox, target.to)
         if "deny" in found or not tool.forwards:
             break
+        via.append(tool)
         target = tool.apply(context, arguments)
 
     classes = tool.classes(arguments)
@@ -96,6 +102,8 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
     ):
         raise ToolError(f"Denied: {tool.id} may not do this for {context.principal}. It did not run.")
     starts_from = await tool.starts_from(context, arguments) if tool.starts_from else ""
+    # A write that its host makes a payment is still a write.
+    actions = [*tool.classes(arguments).items(), *classes.items()]
     return Plan(
         tool,
         arguments,
@@ -105,6 +113,7 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
         strictest(found),
         redact(starts_from),
         asks,
+        policies_on(tool, actions, scope, caller.setup.catalog, via),
     )
 
 

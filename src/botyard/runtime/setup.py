@@ -1,4 +1,4 @@
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 from zoneinfo import ZoneInfo
@@ -7,6 +7,7 @@ from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.common.words import Actor, Role, Surface
 from botyard.definitions.bots import BotSpec
+from botyard.definitions.models import ModelSpec
 from botyard.models.contract import Model, ModelSource
 from botyard.policy.roles import owns, role_of
 from botyard.policy.toolbox import Toolbox, toolbox_for
@@ -26,6 +27,8 @@ class Setup:
     catalog: Catalog
     models: ModelSource
     servers: Servers
+    rego: Mapping[str, str]
+    """The text of each file that a policy names."""
     _toolboxes: dict[Hashable, tuple[int, Toolbox]] = field(default_factory=dict, init=False)
 
     @property
@@ -38,8 +41,8 @@ class Setup:
             raise BotyardError(f"There is no bot '{bot_id}'. {suggest(bot_id, self.bots)}")
         return self.bots[bot_id] if bot_id else self.default
 
-    def model(self, scope: Scope) -> Model:
-        return self.models.get(scope.agent.model)
+    def model(self, scope: Scope, instead: Sequence[ModelSpec] = ()) -> Model:
+        return self.models.get(instead or scope.agent.model)
 
     def toolbox(self, scope: Scope) -> Toolbox:
         key = (

@@ -9,6 +9,7 @@ from botyard.common.names import suggest
 from botyard.common.words import PermissionClass
 from botyard.definitions import RESERVED_TOOLSETS, BotFile, Definitions, Problem
 from botyard.definitions.agents import AgentSpec, Binding
+from botyard.definitions.models import ModelSpec
 from botyard.definitions.tree import Location
 from botyard.models import model_problem
 from botyard.models.providers import misspelling
@@ -71,11 +72,7 @@ class _BotCheck:
             yield self._no_effect(("contacts",), "no agent has message_bot. Bind the bot toolset")
 
     def _agent(self, at: Location, agent: AgentSpec) -> Iterator[Problem]:
-        for index, model in enumerate(agent.model):
-            if mistake := misspelling(model):
-                yield self.file.problem((*at, "model", index), mistake)
-            elif lack := model_problem(model, self.definitions.env, self.definitions.root):
-                yield self.file.problem((*at, "model", index), lack, warning=True)
+        yield from self._models(at, agent.model)
         for index, binding in enumerate(agent.toolsets or ()):
             here = (*at, "toolsets", index)
             yield from self._toolset((*here, "id"), binding.id, "all")
@@ -89,7 +86,18 @@ class _BotCheck:
         for index, toolset_id in enumerate(agent.discover):
             yield from self._toolset((*at, "discover", index), toolset_id, "*", "all")
         yield from self._policy_keys((*at, "permissions"), agent.permissions)
+        yield from self._policy_keys((*at, "policies"), agent.policies)
+        for key, policies in agent.policies.items():
+            for index, policy in enumerate(policies):
+                yield from self._models((*at, "policies", key, index), policy.model)
         yield from self._fence(at, agent)
+
+    def _models(self, at: Location, models: Iterable[ModelSpec]) -> Iterator[Problem]:
+        for index, model in enumerate(models):
+            if mistake := misspelling(model):
+                yield self.file.problem((*at, "model", index), mistake)
+            elif lack := model_problem(model, self.definitions.env, self.definitions.root):
+                yield self.file.problem((*at, "model", index), lack, warning=True)
 
     def _names_in(
         self,

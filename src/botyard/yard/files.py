@@ -15,6 +15,7 @@ from botyard.definitions.problems import in_order
 from botyard.tools import Catalog, Toolset, load_python_toolset
 from botyard.yard.catalog import build_catalog
 from botyard.yard.checks import check_names
+from botyard.yard.policies import load_rego
 
 
 @cache
@@ -30,6 +31,7 @@ def channel_settings() -> dict[str, type[ChannelSettings]]:
 class Loaded:
     definitions: Definitions
     catalog: Catalog
+    rego: dict[str, str]
     problems: list[Problem]
 
     @property
@@ -43,7 +45,7 @@ class Loaded:
 
 class Files:
     def __init__(self, root: Path, environ: Mapping[str, str], code: Path | None = None) -> None:
-        """`code` is where the paths of Python toolsets start, if the bot files are a copy."""
+        """`code` is where the paths of Python and Rego files start, if the bot files are a copy."""
         self._root = root
         self.code = code or root
         self._environ = environ
@@ -64,16 +66,23 @@ class Files:
         self._seen = {path: fingerprint([path]) for path in watched}
         definitions = load_definitions(self._root, channel_settings(), self._environ)
         catalog, mistakes = build_catalog(definitions, self._python_toolset)
-        problems = [*definitions.problems, *mistakes]
+        rego, rego_mistakes = load_rego(definitions, self._watched)
+        problems = [*definitions.problems, *mistakes, *rego_mistakes]
         problems += check_names(definitions, catalog)
-        return Loaded(definitions, catalog, in_order(problems))
+        return Loaded(definitions, catalog, rego, in_order(problems))
+
+    def _watched(self, name: str) -> Path:
+        """A file that a bot file names. Raises if there is none."""
+        file = (self.code / name).resolve()
+        self._seen[file] = fingerprint([file])
+        if not file.is_file():
+            raise BotyardError(f"there is no file {name}. The path starts at the folder of bot.yaml.")
+        return file
 
     def _python_toolset(self, name: str) -> Toolset:
         """A file is run again only if it has changed, so its state outlives an edit to a bot."""
-        file = (self.code / name).resolve()
-        version = self._seen[file] = fingerprint([file])
-        if not file.is_file():
-            raise BotyardError(f"there is no file {name}. The path starts at the folder of bot.yaml.")
+        file = self._watched(name)
+        version = self._seen[file]
         if version not in self._toolsets:
             self._toolsets[version] = load_python_toolset(file)
         if not list(self._toolsets[version]):

@@ -70,7 +70,9 @@ class Yard:
         self._current = Current(
             self._files,
             self._env,
-            lambda loaded: adapt(Setup(loaded.bots, loaded.catalog, self._models, self._servers)),
+            lambda loaded: adapt(
+                Setup(loaded.bots, loaded.catalog, self._models, self._servers, loaded.rego)
+            ),
         )
         self._database = database_file(self.setup().default.yard.database, self.root)
         self._locks = TurnLocks(self._database)

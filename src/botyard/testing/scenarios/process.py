@@ -6,7 +6,7 @@ reaches no platform, model or tool, and nobody reads what else it writes.
 
 import asyncio
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 
 from botyard.common.clock import Clock
 from botyard.common.words import Actor, Role
+from botyard.definitions.models import ModelSpec
 from botyard.models.contract import Model
 from botyard.runtime.setup import Setup
 from botyard.store import Transaction
@@ -74,7 +75,7 @@ class StagedSetup(Setup):
     guests: frozenset[str]
     """They meet the bot as if it had `allow: ["*"]`, while a stranger meets it as it is."""
 
-    def model(self, scope: Scope) -> Model:
+    def model(self, scope: Scope, instead: Sequence[ModelSpec] = ()) -> Model:
         return self.model_for(scope)
 
     def role(self, tx: Transaction, actor: Actor, bot_id: str) -> Role | None:

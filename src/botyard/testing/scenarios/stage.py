@@ -217,6 +217,7 @@ class Stage:
             intercepted(setup.catalog, partial(self._run_tool, process)),
             setup.models,
             StandInServers(self._scenario.served),
+            setup.rego,
             model_for=model_for,
             guests=frozenset(person.principal for person in self._cast.having("guest")),
         )

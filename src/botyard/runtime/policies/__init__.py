@@ -1,0 +1,1 @@
+"""Approval policies, which can only tighten what the permissions allow."""
