@@ -111,7 +111,7 @@ def respond(method, params):
 
 if __name__ == "__main__":
     if Path("broken").exists():
-        sys.exit(f"The key {os.environ.get('API_KEY')} is wrong")
+        sys.exit(f"The key {os.environ.get('API_KEY')} is wrong" + "\n    at main.js:1" * 9)
     for message in map(json.loads, sys.stdin):
         if "id" not in message:
             continue

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
@@ -25,6 +26,8 @@ from botyard.toolsets.sandbox import Confinement, confined
 
 LAST_LINES = 5
 LONGEST_LINE = 300
+_PART_OF_A_STACK = re.compile(r'at |File "|\W+$')
+"""Such lines would crowd out the one that says what went wrong."""
 
 log = get_logger(__name__)
 
@@ -105,4 +108,5 @@ class Program:
             with suppress(ValueError):  # A line too long to hold is dropped.
                 if line := redact((await lines.readline()).decode(errors="replace")).strip():
                     log.info("%s: %s", self.name, line)
-                    self._last_said.append(line[:LONGEST_LINE])
+                    if not _PART_OF_A_STACK.match(line):
+                        self._last_said.append(line[:LONGEST_LINE])
