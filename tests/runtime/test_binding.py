@@ -8,7 +8,13 @@ from botyard.testing.script import Call
 from harness import STRANGER
 
 SLEEP = "workspace_ext__sleep"
-PRESET = ["web__web_search", "web__web_fetch", "bot__schedule"]
+PRESET = [
+    "web__web_search",
+    "web__web_fetch",
+    "bot__schedule",
+    "search__registry_search",
+    "search__registry_lookup",
+]
 HELPER = "agents: {helper: {instructions: Assist., toolsets: [system, workspace_ext], discover: '*'}}"
 NOTES = '''
 from botyard import Toolset

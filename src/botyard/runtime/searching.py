@@ -16,15 +16,19 @@ class _Searchers:
     def __init__(self, facilities: Facilities) -> None:
         self._facilities = facilities
         self._made: dict[SearchSpec, Searcher] = {}
+        self._embedders: dict[tuple[str, ...], Embedder] = {}
 
     def get(self, spec: SearchSpec) -> Searcher:
         if spec not in self._made:
-            yard = self._facilities
-            wanted = spec.enabled and spec.embeddings
             self._made[spec] = Searcher(
-                spec, Embedder(spec, yard.root, yard.env, yard.clock) if wanted else None
+                spec, self._embedder(spec) if spec.enabled and spec.embeddings else None
             )
         return self._made[spec]
+
+    def _embedder(self, spec: SearchSpec) -> Embedder:
+        """Shared, or else each floor that an author tries would leave a model in memory."""
+        key, yard = (spec.model, spec.weights, spec.language), self._facilities
+        return self._embedders.setdefault(key, Embedder(spec, yard.root, yard.env, yard.clock))
 
     async def close(self) -> None:
         for each in self._made.values():

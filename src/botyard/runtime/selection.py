@@ -10,19 +10,18 @@ from botyard.runtime.facilities import Facilities
 from botyard.runtime.searching import as_texts, searcher
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step
-from botyard.search.searcher import PATIENCE_S
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Selection
 from botyard.tools import Scope
 
 MOST_ADDED = 15
 """How many of the latest loaded tools are shown besides the chosen ones, and how many granted ones."""
-RECENT_CALLS = 4
-"""The tools of so many calls outlast a change, since the new message may build on them."""
+RECENT = 4
+"""So many called tools, and so many loaded ones, outlast a change: the new message may build on them."""
 
 
 async def rank(
-    setup: Setup, facilities: Facilities, tools: list[Bound], text: str, patience_s: float = PATIENCE_S
+    setup: Setup, facilities: Facilities, tools: list[Bound], text: str, patience_s: float | None = None
 ) -> Ranking:
     index, texts = searcher(setup, facilities), as_texts(tools)
     hits = await index.search(text, texts, patience_s)
@@ -37,9 +36,10 @@ def reconsider(step: Step, scope: Scope, ranked: Ranking) -> None:
     shown = _shown(selection, scope, toolbox)
     if shown and step.input.origin is Origin.RESULT:
         return
-    calls = tx.calls.newest(RECENT_CALLS, conversation_id=step.conversation.id)
+    calls = tx.calls.newest(RECENT, conversation_id=step.conversation.id)
     names = {call.name for call in calls if (call.entry_id or 0) > step.conversation.began_after}
     in_use = [tool_id for tool_id, each in toolbox.deferrable.items() if each.name in names]
+    in_use += selection.loaded[-RECENT:]
     chosen = choose(toolbox.deferrable, ranked, shown if selection.id else (), in_use)
     if chosen is not None:
         save(tx, replace(selection, chosen=tuple(chosen), loaded=()))

@@ -1,7 +1,6 @@
 """Embedding. The model is loaded on first use, and never works on the event loop."""
 
 import asyncio
-import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -63,7 +62,6 @@ class Embedder:
 
     async def _load(self) -> "Model | None":
         name, weights = self._spec.model, self._spec.weights
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Or else ONNX Runtime reports to Microsoft.
         try:
             onnx = await import_extra("botyard.search.onnx", "search")
             folder = self._folder() or await in_thread(lambda: onnx.fetch(name, weights, self._env))

@@ -1,8 +1,11 @@
 """An embedding model on the processor. Everything here blocks, and needs the `search` extra."""
 
+import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Or else, once imported, it reports to Microsoft.
 
 import numpy as np
 from fastembed import TextEmbedding

@@ -29,14 +29,14 @@ class Searcher:
         """The most recently used comes last."""
         self._vectors: dict[str, bytes] = {}
 
-    async def search(self, query: str, texts: Sequence[str], patience_s: float = PATIENCE_S) -> list[Hit]:
+    async def search(self, query: str, texts: Sequence[str], patience_s: float | None = None) -> list[Hit]:
         """Best first. By keywords alone for as long as the texts have no vectors."""
         prepared, similarities = await self._prepare(tuple(texts)), None
         if self._embedder and texts and query.strip():
             if not self.has_vectors(texts):
                 if prepared.embedding is None or prepared.embedding.done():
                     prepared.embedding = asyncio.create_task(self._embed(self._embedder, texts))
-                left = prepared.since + patience_s - asyncio.get_running_loop().time()
+                left = prepared.since + (patience_s or PATIENCE_S) - asyncio.get_running_loop().time()
                 await asyncio.wait([prepared.embedding], timeout=max(left, 0))
             if self.has_vectors(texts):
                 similarities = await self._embedder.similarities(

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from botyard.definitions.search import SearchSpec
 from botyard.tools import Toolset
-from botyard.toolsets.search import manual, tools
+from botyard.toolsets.search import manual, registry, tools
 
-toolset = Toolset([*tools.toolset, *manual.toolset])
+toolset = Toolset([*registry.toolset, *tools.toolset, *manual.toolset])
 
 
 def under(spec: SearchSpec, bound: Toolset) -> Toolset:
