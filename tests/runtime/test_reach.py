@@ -23,7 +23,7 @@ It can read:
 
 It can change:
 - what is on `docs.example.com` (each host must first be allowed): `web__http_request` (asks first)
-- whatever the trusted code in `kit.py` does, which nothing confines: `kit__poke` (through call_tool, asks first)
+- anything, as `kit.py` is trusted code: `kit__poke` (through call_tool, asks first)
 
 It can contact:
 - `docs.example.com` (each host must first be allowed): `web__web_fetch`, `web__http_request`"""

@@ -22,7 +22,7 @@ async def test_an_approved_tool_joins_this_chat_only_and_lasts_until_new(serve):
     await bot.say("poke")
     asked = next(post for post in bot.sent if post.buttons)
     assert [button.label for button in asked.buttons] == ["Approve", "Deny"]
-    assert "trusted code in `kit.py`" in asked.text
+    assert "`kit.py` is trusted code" in asked.text
 
     await bot.restart()
     await bot.press("Approve", by=OWNER)

@@ -5,7 +5,21 @@ Each command imports what it needs when it runs, so that `--help` answers at onc
 
 import sys
 
-from botyard.cli import browser, chat, files, inspect, mcp, pending, reach, run, schedule, session, start, test
+from botyard.cli import (
+    browser,
+    chat,
+    files,
+    inspect,
+    mcp,
+    pending,
+    reach,
+    rulings,
+    run,
+    schedule,
+    session,
+    start,
+    test,
+)
 from botyard.cli.app import app
 from botyard.common.errors import BotyardError
 from botyard.common.secrets import redact
@@ -17,6 +31,7 @@ app.command()(run.run)
 app.command()(test.test)
 app.command()(inspect.tools)
 app.command()(reach.reach)
+app.command()(rulings.rulings)
 app.command()(inspect.schema)
 app.add_typer(schedule.app, name="schedule")
 app.add_typer(files.app, name="files")

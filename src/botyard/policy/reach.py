@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 from urllib.parse import urlsplit
 
+from botyard.common.words import Role
 from botyard.definitions.catalog import CatalogEntry
 from botyard.definitions.grants import Grants
 from botyard.policy.binding import Bound
+from botyard.policy.policies import policies_on
 from botyard.policy.toolbox import Toolbox
 from botyard.policy.verdicts import verdicts
 from botyard.tools import Catalog, Scope
@@ -47,7 +49,7 @@ def findings(scope: Scope, toolbox: Toolbox, catalog: Catalog) -> Iterator[Findi
     routes += [(each.bound, "once added by request_tool") for each in toolbox.requestable.values()]
     for bound, route in routes:
         reach = reach_of(bound, scope, catalog)
-        for verb, asks in _verbs(bound, scope).items():
+        for verb, asks in _verbs(bound, scope, catalog).items():
             condition = ", ".join(filter(None, [route, "asks first" if asks else ""]))
             if what := reach.contact if verb == "contact" else reach.thing:
                 yield Finding(scope.agent_id, verb, what, bound.name, condition)
@@ -60,13 +62,16 @@ def findings(scope: Scope, toolbox: Toolbox, catalog: Catalog) -> Iterator[Findi
             )
 
 
-def _verbs(bound: Bound, scope: Scope) -> dict[Verb, bool]:
+def _verbs(bound: Bound, scope: Scope, catalog: Catalog) -> dict[Verb, bool]:
     """What the tool may do at all, and whether every call that does so asks."""
     asks: dict[Verb, bool] = {}
-    for permission, verdict in zip(bound.tool.classes().values(), verdicts(bound.tool, scope), strict=True):
-        verbs: list[Verb] = ["read" if permission == "read" else "change", "contact"]
-        if verdict != "deny":
-            asks |= {verb: asks.get(verb, True) and verdict == "ask" for verb in verbs}
+    for action, verdict in zip(bound.tool.classes().items(), verdicts(bound.tool, scope), strict=True):
+        required = any(
+            each.kind == "required" for _, each in policies_on(bound.tool, [action], scope, catalog)
+        )
+        verbs: list[Verb] = ["read" if action[1] == "read" else "change", "contact"]
+        if verdict != "deny" and not (required and scope.role is Role.GUEST):
+            asks |= {verb: asks.get(verb, True) and (required or verdict == "ask") for verb in verbs}
     return asks
 
 
@@ -74,7 +79,7 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
     tool, binding = bound.tool, bound.binding
     if entry := catalog.entries.get(tool.toolset):
         if entry.python:
-            return Reach(f"whatever the trusted code in {_code(entry.python)} does, which nothing confines")
+            return Reach(f"anything, as {_code(entry.python)} is trusted code")
         return _of_server(tool.toolset, entry, binding)
     match tool.toolset, tool.name:
         case "web", "web_search":

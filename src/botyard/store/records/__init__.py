@@ -2,13 +2,22 @@
 
 from botyard.store.records.access import ANYONE, Block, Grant, Pairing, Person
 from botyard.store.records.belongings import Credential, File, Login, Page, Value
-from botyard.store.records.conversations import Budget, Call, Conversation, Entry, Input, Wait, WaitKind
+from botyard.store.records.conversations import (
+    Budget,
+    Call,
+    Conversation,
+    Entry,
+    Input,
+    Media,
+    Wait,
+    WaitKind,
+)
 from botyard.store.records.delivery import Checkpoint, Notice, Post, Receipt
 from botyard.store.records.edits import Edit
 from botyard.store.records.history import Event, Spend
 from botyard.store.records.ids import new_id
 from botyard.store.records.resources import Resource
-from botyard.store.records.rulings import Media, Ruling
+from botyard.store.records.rulings import Ruling
 from botyard.store.records.selections import Selection
 from botyard.store.records.timing import Due, Firing, Subscription, Trigger
 

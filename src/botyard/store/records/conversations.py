@@ -148,3 +148,13 @@ class Budget:
     """For a scheduled run, how long a chain of further runs it may start."""
     file_schedule: str = ""
     """The schedule in the bot's file that all this follows from, whose permissions apply."""
+
+
+@record("media", index("conversation_id"))
+class Media:
+    """An image in a transcript."""
+
+    id: int = 0
+    conversation_id: str
+    media_type: str
+    content: bytes

@@ -1,4 +1,4 @@
-"""What approval policies have decided, and images."""
+"""What approval policies have decided."""
 
 from datetime import datetime
 
@@ -28,13 +28,3 @@ class Ruling:
     failed: bool
     """The policy could not decide."""
     created_at: datetime
-
-
-@record("media", index("conversation_id"))
-class Media:
-    """An image in a transcript."""
-
-    id: int = 0
-    conversation_id: str
-    media_type: str
-    content: bytes
