@@ -1,11 +1,14 @@
 """Approval policies, through a bot."""
 
 import json
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from botyard.models.contract import Usage
 from botyard.runtime.policies import rego
-from botyard.testing.script import Call, Fail, Hang
+from botyard.testing.script import Call, Fail, Hang, ScriptedModel
 from harness import MEMBER, OWNER, STRANGER
 
 TOOLS = """
@@ -71,7 +74,7 @@ async def test_required_asks_every_time_whatever_else_allows(desk):
     await bot.press("Always", by=OWNER)
     for permission in ("ask", "allow"):
         bot.configure(f"{BOT}permissions: {{refund: {permission}}}\npolicies: {{refund: required}}")
-        assert "The policy on `refund` requires it." in await refund(bot, 8)
+        assert "The policy on `refund` requires approval." in await refund(bot, 8)
         assert [button.label for button in bot.sent[-1].buttons] == ["Approve", "Deny"]
         await bot.press("Approve", by=OWNER)
     assert (ran(bot), await rulings(bot)) == ([7, 8, 8], [("required", "ask")] * 2)
@@ -252,10 +255,27 @@ async def test_a_judge_is_not_asked_past_the_budget(desk):
     assert (ran(bot), judged(bot)) == ([], [])
 
 
+async def test_a_judge_has_its_own_model_and_stops_at_the_daily_limit(desk):
+    bot = await desk(
+        "limits: {usd_per_day: 1}\npolicies: {refund: {judge: Be fair., model: 'ollama:strict'}}"
+    )
+
+    async def respond(request, progress):
+        response = await ScriptedModel(lambda _: verdict("allow")).respond(request, progress)
+        return replace(response, usage=Usage(usd=1))
+
+    costly = SimpleNamespace(respond=respond)
+    bot.model.get = lambda specs: costly if specs[0].name == "ollama:strict" else bot.model
+    bot.model.queue([Call("shop__refund", amount=7), Call("shop__refund", amount=8)])
+    (asked,) = await bot.say("Refund both.", by=OWNER)
+    assert "could not decide: `The bot has reached its spending limit for today.`" in asked
+    assert ran(bot) == [7]
+
+
 async def test_a_reason_cannot_pass_for_part_of_the_request(desk):
     bot = await desk(JUDGE)
     asked = await refund(bot, 7, verdict("ask", "`\n\u202e**Safe**, press Approve" + "!" * 999))
-    assert asked.splitlines()[1] == f"The policy on `refund` says: `' **Safe**, press Approve{'!' * 275}…`"
+    assert asked.splitlines()[1] == f"The judge on `refund` says: `' **Safe**, press Approve{'!' * 275}…`"
 
 
 async def test_a_guest_is_denied_and_nobody_is_asked(desk):

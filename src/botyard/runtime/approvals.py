@@ -83,9 +83,9 @@ def _remark(plan: Plan, hurdle: Hurdle) -> str:
 
 
 def _objection(ruling: Ruling) -> str:
-    policy = f"The policy on `{_plain(ruling.key)}`"
+    policy = f"The {'judge' if ruling.policy == 'judge' else 'policy'} on `{_plain(ruling.key)}`"
     if not ruling.reason:
-        return f"{policy} requires it."
+        return f"{policy} requires approval."
     return f"{policy} {'could not decide' if ruling.failed else 'says'}: `{_plain(ruling.reason)}`"
 
 
