@@ -1,13 +1,15 @@
 """What an adapter implements, and what the yard does for it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
 from botyard.channel.errors import OutcomeUnknown, Undeliverable
-from botyard.channel.messages import Incoming, Outgoing, Place, WebhookRequest, WebhookResponse
+from botyard.channel.messages import Incoming, Outgoing, Place, Preview, WebhookRequest, WebhookResponse
+from botyard.channel.setting_up import Diagnosis, Guide, MenuItem
 from botyard.common.clock import Clock
+from botyard.common.enclosures import Attachment, Remark
 from botyard.definitions.channels import ChannelSettings
 
 SettingsT = TypeVar("SettingsT", bound=ChannelSettings)
@@ -49,6 +51,9 @@ class Channel(ABC, Generic[SettingsT]):
     """Without them, the yard adds the choices to the text."""
     typing_lasts: ClassVar[float] = 5
     """Seconds until a typing mark needs renewing."""
+    download_limit: ClassVar[int] = 0
+    upload_limit: ClassVar[int] = 0
+    """The largest file, in bytes, that the platform lets a bot fetch and send. Zero where it cannot."""
 
     def __init__(self, settings: SettingsT, host: Host) -> None:
         self.settings = settings
@@ -80,6 +85,50 @@ class Channel(ABC, Generic[SettingsT]):
         """Show, renew or clear the typing mark. Failures are ignored."""
         return
 
+    def preview_pace(self, place: Place) -> float | None:
+        """The least seconds between two calls of `show` in this place's room. None for no previews."""
+        return None
+
+    async def show(self, preview: Preview) -> str | None:
+        """Show a reply in progress, or its next state. A failure only delays the preview.
+
+        Return a handle on the message that holds it, or None for a draft that fades by itself. The handle is
+        stored, so that `finish` and `withdraw` work after a restart. The first state shown is never more than
+        a status, so a crash before the handle is stored leaves no half answer behind.
+        """
+        return None
+
+    async def finish(self, handle: str, message: Outgoing) -> str:
+        """Turn a preview into this message, and return its id. Doing so twice must do no harm.
+
+        Raise `Undeliverable` where that cannot be done. The yard then withdraws the preview and uses `send`.
+        """
+        raise Undeliverable("this channel cannot edit messages")
+
+    async def withdraw(self, place: Place, handle: str) -> None:
+        """Remove a preview. One that is gone already is no failure."""
+        return
+
+    async def download(self, file: Attachment, most_bytes: int) -> bytes:
+        """Raise `TooLarge` on passing `most_bytes`, and `Undeliverable` if it can never be fetched."""
+        raise Undeliverable("this channel cannot fetch files")
+
+    async def earlier(self, place: Place, before: str, count: int) -> list[Remark]:
+        """Up to `count` of a thread's messages, oldest first: its first, and the last before an id."""
+        return []
+
+    def link(self, place: Place, person: str = "") -> str | None:
+        """An address that opens the chat for a colleague or, for the direct chat of `person`, that person."""
+        return None
+
+    async def set_menu(self, commands: Sequence[MenuItem]) -> None:
+        """Register the commands with the platform. Called once the channel is ready."""
+        return
+
+    async def diagnose(self) -> list[Diagnosis]:
+        """Test the settings against the platform, without `run` and without changing or taking anything."""
+        return []
+
     async def direct_place(self, person: str) -> Place:
         """Where to write to one person in private."""
         raise Undeliverable("this channel cannot begin a direct chat")
@@ -106,3 +155,5 @@ class ChannelPlugin:
     """The `Channel` subclass, as `module:Class`."""
     extra: str
     """The extra that installs what the adapter imports."""
+    guide: Guide | None = None
+    """The steps by which `botyard init` sets the platform up."""

@@ -29,6 +29,10 @@ class Undeliverable(ChannelError):
     """This message can never be posted in this place."""
 
 
+class TooLarge(Undeliverable):
+    """A file is over the limit."""
+
+
 class RoomMoved(ChannelError):
     """Nothing was posted, because the room has a new id."""
 

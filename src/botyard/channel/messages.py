@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from botyard.common.enclosures import Attachment, Remark, Upload
 from botyard.common.words import Button
 
 
@@ -44,10 +45,21 @@ class Incoming:
     reply_to: str | None = None
     """The id, as `send` returned it, of the message that this one replies to."""
     attachments: tuple[str, ...] = ()
-    """A few words on each thing attached, such as "photo" or "file report.pdf"."""
+    """A few words on each attached thing that is not among `files`, such as "sticker" or "location"."""
     sent_at: datetime | None = None
     checkpoint: Mapping[str, str] = field(default_factory=dict)
     """State to save in the same commit, such as a backfill cursor."""
+    files: tuple[Attachment, ...] = ()
+    album: str = ""
+    """Shared by events that a person sent as one message."""
+    quoted: Remark | None = None
+    """The message that this one replies to, or the part of it that was picked."""
+    in_thread: bool = False
+    """It is in a thread that is one discussion, unlike a topic, which is a room within a room."""
+    message_id: str = ""
+    """For `earlier`."""
+    for_others: bool = False
+    """It mentions or replies to somebody else, and not to the bot."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,27 @@ class Outgoing:
     """No try to send it came earlier."""
     buttons: tuple[Button, ...] = ()
     """At most ten."""
+    file: Upload | None = None
+    """Within `upload_limit`. The text is then a short caption, or empty, and there are no buttons."""
+    mention: str = ""
+    """The id of one person to notify, in front of the text. It comes from the bot's file, never a model."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    """A reply as far as it has got."""
+
+    key: str
+    """The same for each state of one preview, and of the same form as a message's."""
+    place: Place
+    text: str
+    """Markdown that fits the limit, which must not be able to ping anybody. It may be empty."""
+    status: str = ""
+    """One plain line on what the bot is doing."""
+    reader: str = ""
+    """The id of the person who is being answered."""
+    handle: str | None = None
+    """What the last `show` of this preview returned."""
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from botyard.channel import Button, Place
+from botyard.channel import Button, Place, Upload
 from botyard.testing.server import LoopbackServer, until
 
 
@@ -20,6 +21,7 @@ class Post:
     buttons: tuple[Button, ...] = ()
     pings: bool = False
     """Whether it would have notified a person, role or room by mention."""
+    file: Upload | None = None
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,17 @@ class FakePlatform(LoopbackServer, ABC):
     def __init__(self) -> None:
         super().__init__()
         self.posts: list[Post] = []
+        """As they stand now: an edit replaces one, and a deletion removes it. A draft is never among them."""
+        self.history: list[Post] = []
+        """Every state that people have been shown, of posts, edits, streams and drafts alike."""
+        self.menu: list[str] = []
+        """The names of the commands that the bot has registered."""
         self.typing: list[Place] = []
         """Each typing mark that the bot has shown."""
         self.faults: deque[Fault] = deque()
         """Append to this. Each try to post takes one."""
+        self.edit_faults: deque[Fault] = deque()
+        """Likewise for each try to show a draft, or to edit, extend or end a message."""
         self.violations: list[str] = []
         """Requests that were refused for breaking one of the platform's limits."""
 
@@ -81,14 +90,16 @@ class FakePlatform(LoopbackServer, ABC):
         room: int | None = None,
         place: Place | None = None,
         mention: bool = True,
-        reply_to: Post | None = None,
+        reply_to: Post | Said | None = None,
         from_bot: bool = False,
         photo: bool = False,
+        files: Sequence[Upload] = (),
     ) -> Said:
         """Write to the bot: directly, or in a shared `room`, or in the `place` of an earlier message.
 
         It returns at once, also while the bot is down, and the platform delivers as the real one would.
-        `mention` applies outside direct chats. Person 1 is named "Person 1".
+        `mention` applies outside direct chats. Person 1 is named "Person 1". Several images are an album, and
+        one of the type `audio/ogg` is a voice note.
         """
 
     @abstractmethod
@@ -97,6 +108,10 @@ class FakePlatform(LoopbackServer, ABC):
 
     @abstractmethod
     async def press(self, post: Post, label: str, *, person: int = 1) -> None: ...
+
+    async def press_stop(self, place: Place, *, person: int = 1) -> None:
+        """Stop the bot in the platform's own way."""
+        await self.say("/stop", place=place, person=person)
 
     @abstractmethod
     async def redeliver(self, said: Said) -> None:
