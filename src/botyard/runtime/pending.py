@@ -31,7 +31,10 @@ def awaiting(tx: Transaction) -> list[Item]:
         tx.waits.find(state="open", kind=("approval", "question")), key=lambda wait: wait.created_at
     ):
         details = wait.details
-        about = f"{details['tool']} {details['arguments']}" if wait.kind == "approval" else details["prompt"]
+        if wait.kind == "approval":
+            about = " ".join([details["tool"], details["arguments"], *details.get("why", ())])
+        else:
+            about = details["prompt"]
         if wait.call_id is not None:
             items.append(
                 Item(
