@@ -39,9 +39,13 @@ def remember(secret: str) -> None:
         _known = tuple(sorted({*_known, *spellings}, key=len, reverse=True))
 
 
-def remember_unless_ordinary(name: str, value: str) -> None:
+def is_ordinary(name: str, value: str) -> bool:
     """A plain word under a plain name, such as a database's, would be masked wherever anybody used it."""
-    if is_secret_name(name) or not value.isalpha():
+    return not is_secret_name(name) and (value.isalpha() or len(value) < SHORTEST)
+
+
+def remember_unless_ordinary(name: str, value: str) -> None:
+    if not is_ordinary(name, value):
         remember(value)
 
 

@@ -7,11 +7,9 @@ from pathlib import Path
 
 from botyard.definitions.bots import BotSpec
 from botyard.definitions.channels import ChannelSettings
-from botyard.definitions.files import read_text
 from botyard.definitions.fitting import Fitter
-from botyard.definitions.parsing import parse
 from botyard.definitions.pasted import hoist_servers
-from botyard.definitions.problems import Problem, Unreadable
+from botyard.definitions.problems import Problem
 from botyard.definitions.shapes import Shape, bot_model
 from botyard.definitions.source import Source
 from botyard.definitions.tree import Location, Node
@@ -40,17 +38,6 @@ class BotFile:
     def lost(self, *at: str | int) -> bool:
         """Whether a mistake keeps what the file says here out of the spec, so a check would only echo it."""
         return any(node.faulty and (node.dropped or node.stands_in) for node in self._tree.trail(at))
-
-
-def load_bot(
-    path: Path, source: Source, channel_settings: Mapping[str, type[ChannelSettings]], env: Mapping[str, str]
-) -> BotFile | None:
-    try:
-        tree = parse(read_text(path), source)
-    except Unreadable as error:
-        source.report(error.line, "", error.message)
-        return None
-    return bot_from(tree, path, source, channel_settings, env)
 
 
 def bot_from(

@@ -34,8 +34,8 @@ def is_scenario_file(path: Path) -> bool:
 
 
 def watched_files(root: Path) -> list[Path]:
-    """The bot files that exist now, and .env whether or not it does."""
-    return [*default_paths(root), *other_paths(root), root / ENV_FILE]
+    """Whether or not they exist. The folder shows when a bot is added."""
+    return [*(root / name for name in (*DEFAULT_NAMES, ENV_FILE, BOTS_FOLDER)), *other_paths(root)]
 
 
 def fingerprint(paths: Iterable[Path]) -> Hashable:

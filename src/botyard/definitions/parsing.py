@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from ruamel.yaml import YAML, events
@@ -10,7 +11,7 @@ from ruamel.yaml.error import YAMLError
 from botyard.definitions.problems import Unreadable, shorten_key
 from botyard.definitions.source import Source
 from botyard.definitions.syntax import QUOTE_IT, explain_syntax
-from botyard.definitions.tree import Node
+from botyard.definitions.tree import Node, Span
 
 DEEPEST = 32
 MOST_VALUES = 20_000
@@ -54,6 +55,10 @@ def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
+def _span(event: Any) -> Span:
+    return Span(event.start_mark.index, event.end_mark.index)
+
+
 def _height(node: Node) -> int:
     return 1 + max(map(_height, node.children), default=0)
 
@@ -83,35 +88,37 @@ class _Builder:
     def _node(self, event: Any, depth: int) -> Node:
         if isinstance(event, events.AliasEvent):
             return self._alias(event, depth)
-        node = Node(None, _line(event))
+        node = Node(None, _line(event), span=_span(event), style=getattr(event, "style", None) or "")
         if event.tag not in _TAGS:
             raise Unreadable(node.line, f"'!' starts a YAML tag, and tags are not supported. {QUOTE_IT}")
         self._count(node.line, depth, 1, len(getattr(event, "value", "")))
         if event.anchor:
             self._anchors[event.anchor] = None
         if isinstance(event, events.SequenceStartEvent):
-            node.value = [self._node(item, depth + 1) for item in self._until_end()]
+            node.value = [self._node(item, depth + 1) for item in self._within(node, event)]
         elif isinstance(event, events.MappingStartEvent):
-            node.value = self._mapping(depth + 1)
+            node.value = self._mapping(self._within(node, event), depth + 1)
         elif event.style or event.tag or event.value not in _NULLS:
             node.value = event.value.translate(_SHOW)
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
 
-    def _until_end(self) -> Iterator[Any]:
+    def _within(self, collection: Node, opening: Any) -> Iterator[Any]:
         while not isinstance(event := next(self._stream), events.CollectionEndEvent):
             yield event
+        collection.style = "[" if opening.flow_style else "-"
+        collection.span = Span(collection.span.start, _span(event).end)
 
-    def _mapping(self, depth: int) -> dict[str, Node]:
+    def _mapping(self, keys: Iterator[Any], depth: int) -> dict[str, Node]:
         entries: dict[str, Node] = {}
-        for event in self._until_end():
+        for event in keys:
             written = self._node(event, depth).value
             key = event.value if written is None and isinstance(event, events.ScalarEvent) else written
             if not isinstance(key, str):
                 raise Unreadable(_line(event), f"a key cannot be a list or a mapping. {QUOTE_IT}")
             entry = self._node(next(self._stream), depth)
-            entry.line = _line(event)
+            entry.line, entry.key_span = _line(event), _span(event)
             if first := entries.get(key):
                 message = f"{shorten_key(key)!r} is set on lines {first.line} and {entry.line}. Keep one."
                 self._source.report(entry.line, "", message)
@@ -136,7 +143,7 @@ class _Builder:
         nodes = list(anchored.walk())
         texts = [text for node in nodes for text in (node.value, *node.entries) if isinstance(text, str)]
         self._count(line, depth + _height(anchored) - 1, len(nodes), sum(map(len, texts)))
-        return anchored.copy()
+        return replace(anchored.copy(), span=_span(event), key_span=None, style="*")
 
     def _count(self, line: int, depth: int, values: int, characters: int) -> None:
         self._values += values

@@ -2,9 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Location: TypeAlias = tuple[str | int, ...]
+
+
+class Span(NamedTuple):
+    """Where something is in a file's text."""
+
+    start: int
+    end: int
+
+
+_NOWHERE = Span(0, 0)
 
 
 @dataclass(eq=False)
@@ -24,6 +34,19 @@ class Node:
     """Left out of the spec."""
     stands_in: bool = False
     """Made up, in place of a required value that is missing or wrong."""
+
+    span: Span = _NOWHERE
+    key_span: Span | None = None
+    style: str = ""
+    """As YAML marks it: a quote, `|` or `>`, `*` for an alias, `[` for brackets or braces, `-` for lines."""
+
+    @classmethod
+    def of(cls, data: Any, line: int) -> "Node":
+        if isinstance(data, list):
+            return cls([cls.of(item, line) for item in data], line)
+        if isinstance(data, dict):
+            return cls({key: cls.of(value, line) for key, value in data.items()}, line)
+        return cls(data, line)
 
     @property
     def entries(self) -> dict[str, "Node"]:
@@ -50,6 +73,10 @@ class Node:
         child = self._child(at[0]) if at else None
         return [self, *child.trail(at[1:])] if child else [self]
 
+    def find(self, at: Location) -> "Node | None":
+        trail = self.trail(at)
+        return trail[-1] if len(trail) > len(at) else None
+
     def _child(self, step: str | int) -> "Node | None":
         if isinstance(step, int):
             return self.value[step] if isinstance(self.value, list) and 0 <= step < len(self.value) else None
@@ -63,3 +90,8 @@ class Node:
         if isinstance(self.value, dict):
             return {key: entry.settle() for key, entry in self.value.items() if not entry.dropped}
         return self.value
+
+
+def item_name(item: Any) -> str:
+    """What tells an item from the others in its list, whether it is written short or in full."""
+    return str(item.get("id") or item.get("name") or item if isinstance(item, dict) else item)

@@ -17,10 +17,10 @@ from botyard.definitions.problems import Unreadable
 from botyard.definitions.source import Source
 from botyard.definitions.tree import Node
 
-_REFERENCE = re.compile(
+REFERENCE = re.compile(
     r"(?P<escape>\$\$\{)|\$\{(?:(?P<name>[A-Za-z_]\w*)(?::-(?P<default>(?:(?!\$\{)[^}])*))?\})?", re.ASCII
 )
-_URL_PASSWORD = re.compile(r"://[^\s/:]*:([^\s/]+)@")
+URL_PASSWORD = re.compile(r"://[^\s/:]*:([^\s/]+)@")
 
 
 def read_environment(root: Path, environ: Mapping[str, str], source: Source) -> dict[str, str]:
@@ -75,13 +75,21 @@ def fill_in(node: Node, env: Mapping[str, str], source: Source) -> None:
         return value
 
     if isinstance(node.value, str):
-        node.value = _REFERENCE.sub(value_of, node.value)
-        for password in _URL_PASSWORD.findall(node.value):
+        node.value = REFERENCE.sub(value_of, node.value)
+        for password in URL_PASSWORD.findall(node.value):
             secrets.remember(password)
             secrets.remember(unquote(password))
     for mistake in mistakes:
         source.report(node.line, node.where, mistake)
         node.faulty = node.dropped = True
+
+
+def filled_text(node: Node | None, env: Mapping[str, str]) -> str:
+    """A scalar that is needed before its file is loaded, which is when its mistakes are reported."""
+    if node is None or not isinstance(node.value, str):
+        return ""
+    fill_in(spare := node.copy(), env, Source(""))
+    return str(spare.value)
 
 
 def _not_set(name: str, env: Mapping[str, str]) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol, TypeVar, cast
 
 from botyard.common.clock import Clock
+from botyard.resources import Resources
 from botyard.store import Store
 from botyard.store.sealing import Sealer
 
@@ -33,6 +34,7 @@ class Facilities:
     """Where the paths of programs start: the real yard, if `root` is a copy."""
     state_folder: Path
     """Where the database is."""
+    resources: Resources
     _made: dict[type[Facility], Facility] = field(default_factory=dict)
 
     @property

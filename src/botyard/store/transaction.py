@@ -62,6 +62,7 @@ class Transaction:
     subscriptions = _plain(records.Subscription)
     triggers = _Table(queries.Triggers, records.Trigger)
     values = _plain(records.Value)
+    versions = _plain(records.Version)
     waits = _plain(records.Wait)
 
     def __init__(self, connection: sa.Connection, now: datetime, node: str) -> None:

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from botyard.common.errors import BotyardError
-from botyard.definitions import BotFile, Definitions, Problem
+from botyard.definitions import BotFile, Definitions, Problem, fingerprint
 from botyard.tools import AnyTool, Catalog, Toolset, UnknownTool, all_tools, find_tool
-from botyard.toolsets import BUILT_IN
+from botyard.toolsets import BUILT_IN, search
 
 
 def build_catalog(
-    definitions: Definitions, load_python: Callable[[str], Toolset]
+    definitions: Definitions, load_python: Callable[[str], Toolset], watched: Callable[[str], Path]
 ) -> tuple[Catalog, list[Problem]]:
     """A toolset that cannot be loaded is left out."""
     homes: dict[str, BotFile] = {}
@@ -18,18 +19,24 @@ def build_catalog(
         homes |= {each: file for each in file.spec.catalog if each not in homes and each not in BUILT_IN}
     entries = {toolset_id: file.spec.catalog[toolset_id] for toolset_id, file in homes.items()}
 
-    toolsets, problems = dict(BUILT_IN), []
-    for toolset_id, entry in entries.items():
+    toolsets, versions, problems = dict(BUILT_IN), {}, []
+    if definitions.default:
+        toolsets["search"] = search.under(definitions.default.spec.yard.search, toolsets["search"])
+    for toolset_id, entry in list(entries.items()):
         try:
+            if entry.wasm and entry.wasm.file:
+                versions[toolset_id] = fingerprint([watched(entry.wasm.file)])
             if entry.tools is None:
                 toolsets[toolset_id] = (
                     load_python(entry.python).named(toolset_id) if entry.python else Toolset()
                 )
         except (BotyardError, ValueError) as error:
-            problems.append(homes[toolset_id].problem(("catalog", toolset_id, "python"), str(error)))
+            at = ("catalog", toolset_id, "wasm" if entry.wasm else "python")
+            problems.append(homes[toolset_id].problem(at, str(error)))
+            del entries[toolset_id]
 
     payments = set(definitions.default.spec.yard.money.tools if definitions.default else ())
-    catalog = Catalog(toolsets, entries).adapted(
+    catalog = Catalog(toolsets, entries, versions=versions).adapted(
         lambda tool: tool.as_payment() if payments & set(tool.names) else tool
     )
 

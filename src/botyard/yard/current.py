@@ -20,19 +20,19 @@ class Current:
         self._files = files
         self._env = env
         self._build = build
-        loaded = files.load()
+        loaded = self._latest = files.load()
         if loaded.errors:
             raise DefinitionError(loaded.problems)
         self._adopt(loaded)
 
     def setup(self) -> Setup:
         """The files as they are now or, while one is broken, as they last were good."""
-        if self._files.changed():
-            self._reload()
+        if (loaded := self._files.load()) is not self._latest:
+            self._latest = loaded
+            self._reload(loaded)
         return self._setup
 
-    def _reload(self) -> None:
-        loaded = self._files.load()
+    def _reload(self, loaded: Loaded) -> None:
         if loaded.errors:
             log.error("Keeping the last good version, because:\n%s", DefinitionError(loaded.errors))
             return

@@ -1,21 +1,33 @@
 """A yard's files, loaded and checked, and again whenever they change."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
 
 from botyard.channel import ChannelPlugin, ChannelSettings
 from botyard.common.errors import BotyardError
+from botyard.common.secrets import remember
 from botyard.definitions import Definitions, Problem, fingerprint, load_definitions, watched_files
 from botyard.definitions.bots import BotSpec
-from botyard.definitions.files import BOTS_FOLDER, DEFAULT_NAMES
+from botyard.definitions.files import ENV_FILE
+from botyard.definitions.loader import database_url
+from botyard.definitions.overlay import DATABASE, Fragment, Overlay, located
 from botyard.definitions.problems import in_order
+from botyard.definitions.source import Source
+from botyard.definitions.variables import read_environment
+from botyard.store import Transaction, database_file
+from botyard.store.records import Credential, Resource
+from botyard.store.sealing import Sealer
+from botyard.store.shelf import Shelf
 from botyard.tools import Catalog, Toolset, load_python_toolset
 from botyard.yard.catalog import build_catalog
 from botyard.yard.checks import check_names
 from botyard.yard.policies import load_rego
+
+_SET_AGAIN = "store them again with `botyard credential set`."
 
 
 @cache
@@ -44,47 +56,100 @@ class Loaded:
 
 
 class Files:
+    """The bot files, together with the resources and credentials that the database adds to them."""
+
     def __init__(self, root: Path, environ: Mapping[str, str], code: Path | None = None) -> None:
         """`code` is where the paths of Python and Rego files start, if the bot files are a copy."""
         self._root = root
         self.code = code or root
         self._environ = environ
         self._seen: dict[Path, Hashable] = {}
+        self._revision: Hashable = None
+        self._loaded: Loaded | None = None
+        self._credentials: dict[str, str] = {}
         self._toolsets: dict[Hashable, Toolset] = {}
+        # A copy stays away from the original's database.
+        self._shelf = Shelf(None if code else _database_of(root, environ))
 
-    def changed(self) -> bool:
-        return any(fingerprint([path]) != seen for path, seen in self._seen.items())
+    @property
+    def database(self) -> Path | None:
+        """None if bot.yaml is too broken to tell."""
+        return self._shelf.file
+
+    def use_database(self, file: Path) -> None:
+        self._shelf.close()
+        self._shelf.file = file
+
+    def close(self) -> None:
+        self._shelf.close()
 
     def load(self) -> Loaded:
-        """Never raises for a mistake in a file."""
-        # Taken first, so that an edit meanwhile is noticed. The folder shows when a bot is added.
-        watched = [
-            *watched_files(self._root),
-            self._root / BOTS_FOLDER,
-            *(self._root / name for name in DEFAULT_NAMES),
-        ]
-        self._seen = {path: fingerprint([path]) for path in watched}
-        definitions = load_definitions(self._root, channel_settings(), self._environ)
-        catalog, mistakes = build_catalog(definitions, self._python_toolset)
-        rego, rego_mistakes = load_rego(definitions, self._watched)
-        problems = [*definitions.problems, *mistakes, *rego_mistakes]
-        problems += check_names(definitions, catalog)
-        return Loaded(definitions, catalog, rego, in_order(problems))
+        """The same object until something changes. Never raises for a mistake in a definition."""
+        revision = self._shelf.revision()
+        edited = any(fingerprint([path]) != seen for path, seen in self._seen.items())
+        if self._loaded is None or edited or revision != self._revision:
+            # Taken first, so that a change meanwhile is noticed.
+            self._seen = {path: fingerprint([path]) for path in watched_files(self._root)}
+            self._revision = revision
+            resources, sealed = self._shelf.contents()
+            warnings = self._unseal(sealed)
+            self._loaded = self._load(_overlay(resources, self._credentials, {}), self._seen, warnings)
+        return self._loaded
 
-    def _watched(self, name: str) -> Path:
+    def try_out(self, tx: Transaction, drafts: Mapping[Path, str | None]) -> Loaded:
+        """What would be loaded, were the transaction committed and these the files' texts."""
+        kept = {name: value for name, value in self._credentials.items() if tx.credentials.count(name=name)}
+        return self._load(_overlay(tx.resources.find(), kept, drafts), {}, [])
+
+    def _load(self, overlay: Overlay, seen: dict[Path, Hashable], warnings: list[Problem]) -> Loaded:
+        definitions = load_definitions(self._root, channel_settings(), self._environ, overlay)
+        watched = partial(self._watched, seen)
+        catalog, mistakes = build_catalog(definitions, partial(self._python_toolset, seen), watched)
+        rego, rego_mistakes = load_rego(definitions, watched)
+        problems = [*warnings, *definitions.problems, *mistakes, *rego_mistakes]
+        problems += check_names(definitions, catalog)
+        return Loaded(definitions, catalog, rego, in_order(map(located, problems)))
+
+    def _unseal(self, credentials: Sequence[Credential]) -> list[Problem]:
+        self._credentials, lost = {}, []
+        for each in credentials:
+            try:
+                self._credentials[each.name] = self.sealer().unseal(each.sealed, "Credentials", _SET_AGAIN)
+                remember(self._credentials[each.name])
+            except BotyardError as error:
+                lost.append(Problem(DATABASE, None, f"{each.name}: {error}", warning=True))
+        return lost
+
+    def sealer(self) -> Sealer:
+        assert self.database
+        return Sealer(read_environment(self._root, self._environ, Source(ENV_FILE)), self.database.parent)
+
+    def _watched(self, seen: dict[Path, Hashable], name: str) -> Path:
         """A file that a bot file names. Raises if there is none."""
         file = (self.code / name).resolve()
-        self._seen[file] = fingerprint([file])
+        seen[file] = fingerprint([file])
         if not file.is_file():
             raise BotyardError(f"there is no file {name}. The path starts at the folder of bot.yaml.")
         return file
 
-    def _python_toolset(self, name: str) -> Toolset:
+    def _python_toolset(self, seen: dict[Path, Hashable], name: str) -> Toolset:
         """A file is run again only if it has changed, so its state outlives an edit to a bot."""
-        file = self._watched(name)
-        version = self._seen[file]
+        file = self._watched(seen, name)
+        version = seen[file]
         if version not in self._toolsets:
             self._toolsets[version] = load_python_toolset(file)
         if not list(self._toolsets[version]):
             raise BotyardError(f"{name} has no tools. Put @tool on a function with a docstring.")
         return self._toolsets[version]
+
+
+def _database_of(root: Path, environ: Mapping[str, str]) -> Path | None:
+    with suppress(BotyardError):  # Loading reports it.
+        return database_file(database_url(root, environ) or "", root)
+    return None
+
+
+def _overlay(
+    resources: Sequence[Resource], credentials: Mapping[str, str], drafts: Mapping[Path, str | None]
+) -> Overlay:
+    return Overlay([Fragment(each.bot, each.at, each.value) for each in resources], credentials, drafts)

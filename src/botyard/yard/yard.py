@@ -14,6 +14,7 @@ from botyard.common.words import TERMINAL, Address, Pick, Role, Surface
 from botyard.definitions import Problem
 from botyard.models import Models
 from botyard.models.contract import ModelError, ModelSource, Progress
+from botyard.resources import Resources
 from botyard.runtime import inbox
 from botyard.runtime.addresses import TERMINAL_ROOM
 from botyard.runtime.courier import Courier
@@ -75,13 +76,21 @@ class Yard:
             ),
         )
         self._database = database_file(self.setup().default.yard.database, self.root)
+        self._files.use_database(self._database)
+        self._resources = Resources(self._files)
         self._locks = TurnLocks(self._database)
         self._scheduler: Scheduler | None = None
 
     async def __aenter__(self) -> Self:
         self.store = Store(self._database, self.clock)
         self.facilities = Facilities(
-            self.store, self.clock, self._env, self.root, self._files.code, self._database.parent
+            self.store,
+            self.clock,
+            self._env,
+            self.root,
+            self._files.code,
+            self._database.parent,
+            self._resources,
         )
         return self
 
@@ -89,6 +98,7 @@ class Yard:
         await self._servers.keep_only(())
         await self.facilities.close()
         await self._models.close()
+        self._files.close()
         await self.store.close()
 
     def setup(self) -> Setup:
@@ -212,13 +222,13 @@ class Yard:
 
     async def _apply(self, setup: Setup, links: Links | None) -> None:
         """Bring the database and the channels into line with the files."""
-        await self.store.write(lambda tx: _match_database(tx, setup))
+        await self.store.write(lambda tx: self._match_database(tx, setup))
         if links:
             await links.match_setup()
 
-
-def _match_database(tx: Transaction, setup: Setup) -> None:
-    for bot in setup.bots.values():
-        if bot.renamed_from:
-            tx.rename_bot(bot.renamed_from, bot.id)
-    match_files(tx, setup)
+    def _match_database(self, tx: Transaction, setup: Setup) -> None:
+        for bot in setup.bots.values():
+            if bot.renamed_from:
+                tx.rename_bot(bot.renamed_from, bot.id)
+        match_files(tx, setup)
+        self._resources.note_versions(tx)

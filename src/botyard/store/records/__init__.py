@@ -16,7 +16,7 @@ from botyard.store.records.delivery import Checkpoint, Notice, Post, Receipt
 from botyard.store.records.edits import Edit
 from botyard.store.records.history import Event, Spend
 from botyard.store.records.ids import new_id
-from botyard.store.records.resources import Resource
+from botyard.store.records.resources import Resource, Version
 from botyard.store.records.rulings import Ruling
 from botyard.store.records.selections import Selection
 from botyard.store.records.timing import Due, Firing, Subscription, Trigger
@@ -52,6 +52,7 @@ __all__ = [
     "Subscription",
     "Trigger",
     "Value",
+    "Version",
     "Wait",
     "WaitKind",
     "new_id",

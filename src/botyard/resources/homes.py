@@ -1,0 +1,104 @@
+"""The files and rows that resources live in, each seen as a bot file or a part of one."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import reduce
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+from botyard.common.errors import BotyardError
+from botyard.definitions import Definitions
+from botyard.definitions.files import default_paths, other_paths
+from botyard.definitions.parsing import parse
+from botyard.definitions.problems import Unreadable
+from botyard.definitions.rewriting import rewritten
+from botyard.definitions.source import Source
+from botyard.store import Transaction
+from botyard.store.records import Resource
+
+_MARK = "\ufeff"
+"""Some editors begin a file with it."""
+
+
+@dataclass(frozen=True)
+class InFile:
+    bot: str
+    name: str
+    path: Path
+    text: str = field(repr=False)
+    data: dict[str, Any] = field(repr=False)
+
+    def draft(self, data: dict[str, Any]) -> str:
+        try:
+            return rewritten(self.text.removeprefix(_MARK), data)
+        except Unreadable as error:
+            raise BotyardError(f"{self.name} was left as it is, because {error} Edit it by hand.") from None
+
+    def save(self, draft: str | None, now: datetime) -> None:
+        """With no draft, the file gets a name that is not loaded."""
+        try:
+            if draft is None:
+                self.path.rename(f"{self.path}.deleted-{now:%Y%m%dT%H%M%S}")
+            else:
+                self._replace(self.path.resolve(), _MARK + draft if self.text.startswith(_MARK) else draft)
+        except OSError as error:
+            raise BotyardError(f"{self.name} cannot be written: {error.strerror}.") from None
+
+    def _replace(self, path: Path, text: str) -> None:
+        with path.open("r+b") as old, NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as new:
+            try:
+                new.write(text.encode())
+                new.flush()
+                os.fsync(new.fileno())
+                shutil.copymode(path, new.name)
+                # Our own writers take turns through the database. A person's editor does not.
+                if old.read() != self.text.encode() or not os.path.samestat(
+                    os.fstat(old.fileno()), path.stat()
+                ):
+                    raise BotyardError(f"{self.name} was edited meanwhile, and is left as it is. Try again.")
+                Path(new.name).replace(path)
+            finally:
+                Path(new.name).unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class InDatabase:
+    bot: str
+    row: Resource
+    name: str = "database"
+
+    @property
+    def data(self) -> dict[str, Any]:
+        nested: dict[str, Any] = reduce(
+            lambda inner, key: {key: inner}, reversed(self.row.at), self.row.value
+        )
+        return deepcopy(nested)
+
+    def save(self, tx: Transaction, data: dict[str, Any]) -> None:
+        tx.resources.update(
+            self.row, value=reduce(dict.__getitem__, self.row.at, data), edits=self.row.edits + 1
+        )
+
+
+Home = InFile | InDatabase
+
+
+def homes(tx: Transaction, definitions: Definitions, drafts: Mapping[Path, str | None]) -> Iterator[Home]:
+    """Files first, as they are when loaded."""
+    paths = {*default_paths(definitions.root), *other_paths(definitions.root)}
+    for bot, file in definitions.bots.items():
+        if file.path in paths:
+            try:
+                text = drafts.get(file.path) or file.path.read_bytes().decode()
+                data = parse(text.removeprefix(_MARK), Source(file.name)).settle()
+            except (OSError, UnicodeError, Unreadable):
+                raise BotyardError(f"{file.name} is being edited. Try again.") from None
+            yield InFile(bot, file.name, file.path, text, data)
+    renamed = {file.spec.renamed_from: bot for bot, file in definitions.bots.items()}
+    for row in tx.resources.find():
+        yield InDatabase(renamed.get(row.bot, row.bot), row)

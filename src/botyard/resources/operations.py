@@ -1,0 +1,168 @@
+"""List, get, create, update and delete. Each runs in the caller's transaction, so writers take turns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from botyard.common.errors import BotyardError
+from botyard.common.words import LOCAL
+from botyard.policy.roles import owns
+from botyard.resources.changes import Change
+from botyard.resources.homes import InDatabase
+from botyard.resources.kinds import BOT, Kept, Kind, kind_named
+from botyard.resources.rights import only_the_yards_owners
+from botyard.resources.secrecy import refuse_literals
+from botyard.resources.values import as_written, help_for, of_one, shape_at
+from botyard.resources.view import Checked, View, unknown
+from botyard.store import Transaction
+
+
+class Loader(Protocol):
+    def load(self) -> Checked: ...
+    def try_out(self, tx: Transaction, drafts: Mapping[Path, str | None]) -> Checked: ...
+
+
+@dataclass(frozen=True)
+class Target:
+    """Who asks, and about what."""
+
+    principal: str
+    bot: str
+    kind: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class _Access:
+    """A target that its principal may manage."""
+
+    loaded: Checked
+    kind: Kind
+    bot: str | None
+    """None for a kind that the whole yard shares."""
+    owns_yard: bool
+
+
+@dataclass(frozen=True)
+class Resources:
+    """Every refusal is a `BotyardError`, and leaves the files and the database as they were."""
+
+    _loader: Loader
+
+    def list(self, tx: Transaction, target: Target, category: str = "") -> list[dict[str, Any]]:
+        access = self._access(target)
+        view = self._view(tx, access)
+        every_bot = access.kind is BOT and access.owns_yard
+        summaries = view.summaries(access.kind, None if every_bot else access.bot)
+        members = view.members(target.bot, category) if category else None
+        return [
+            {"name": name, **summary}
+            for name, summary in summaries.items()
+            if members is None or f"{target.kind}/{name}" in members
+        ]
+
+    def get(self, tx: Transaction, target: Target, version: int = 0) -> dict[str, Any]:
+        access = self._access(target)
+        view, kind, name = self._view(tx, access), access.kind, target.name
+        if version:
+            return _version(tx, kind, name, version)
+        summaries = view.summaries(kind, access.bot)
+        if name not in summaries:
+            raise unknown(kind, name, list(summaries))
+        if isinstance(kind, Kept):
+            return {"name": name, **summaries[name]}
+        found = view.named(kind, access.bot, name)[0]
+        rows = [home.row for home in view.homes if isinstance(home, InDatabase) and found.holds(home)]
+        parts = {"also_in_database": [f"{row.kind}/{row.name}" for row in rows]} if rows else {}
+        return {"name": name, **summaries[name], "fields": found.fields, **parts}
+
+    def explain(self, target: Target) -> dict[str, Any]:
+        """How a kind's resources are named, and their fields."""
+        access = self._access(target)
+        if isinstance(kind := access.kind, Kept):
+            return {"read_only": kind.why_not}
+        shape = shape_at(access.loaded.definitions.shape, *kind.places[0].keys)
+        if shape.is_channels:
+            return {"fields_by_name": {name: help_for(shape_at(shape, name)) for name in shape.keys or ()}}
+        return {
+            "name": " or ".join(dict.fromkeys(place.naming for place in kind.places)),
+            "fields": help_for(shape if kind is BOT else shape.item),
+        }
+
+    def vet(self, target: Target, fields: dict[str, Any] | None = None) -> None:
+        """Raises for a write that need not be put to an approver, or must not be shown to one."""
+        self._vetted(target, fields)
+
+    def create(self, tx: Transaction, target: Target, fields: dict[str, Any]) -> str:
+        with tx.savepoint():
+            return self._change(tx, target, fields).create(as_written(fields))
+
+    def update(self, tx: Transaction, target: Target, fields: dict[str, Any]) -> str:
+        with tx.savepoint():
+            return self._change(tx, target, fields).update(as_written(fields))
+
+    def delete(self, tx: Transaction, target: Target) -> str:
+        with tx.savepoint():
+            return self._change(tx, target, None).delete()
+
+    def note_versions(self, tx: Transaction) -> None:
+        """Give each edit that was made by hand its version."""
+        View(tx, self._loader.load()).note_versions()
+
+    def _view(self, tx: Transaction, access: _Access) -> View:
+        view, bots = View(tx, access.loaded), access.loaded.definitions.bots
+        if (
+            access.kind is not BOT
+            and access.bot not in (None, *bots)
+            and not tx.resources.count(bot=access.bot)
+        ):
+            raise unknown(BOT, access.bot or "", list(bots))
+        if access.kind.versioned or access.kind is BOT:
+            view.note_versions()
+        return view
+
+    def _change(self, tx: Transaction, target: Target, fields: dict[str, Any] | None) -> Change:
+        access = self._vetted(target, fields)
+        return Change(
+            self._view(tx, access),
+            self._loader.try_out,
+            access.kind,
+            access.bot,
+            target.name,
+            target.principal,
+            access.owns_yard,
+        )
+
+    def _vetted(self, target: Target, fields: dict[str, Any] | None) -> _Access:
+        access = self._access(target)
+        if isinstance(kind := access.kind, Kept):
+            if fields is not None or kind.remove is None:
+                raise BotyardError(f"A {kind.name} cannot be written here. {kind.why_not}")
+        elif fields is not None:
+            at, own = kind.locate(target.name)
+            shape = shape_at(access.loaded.definitions.shape, *at, *([own] if at else []))
+            refuse_literals(as_written(fields), of_one(shape))
+        return access
+
+    def _access(self, target: Target) -> _Access:
+        """By the files as they are now, so that removing an owner takes effect at once."""
+        kind, loaded = kind_named(target.kind), self._loader.load()
+        bot = (target.name or target.bot) if kind is BOT else target.bot
+        default, own = loaded.definitions.default, loaded.definitions.bots.get(bot)
+        owns_yard = target.principal == LOCAL or bool(default and owns(target.principal, default.spec, ()))
+        if not owns_yard and kind.yard_wide:
+            raise only_the_yards_owners(f"manage a {kind.name}")
+        if not owns_yard and not (own and owns(target.principal, own.spec, ())):
+            raise only_the_yards_owners("manage a bot that is not their own")
+        return _Access(loaded, kind, None if kind.yard_wide else bot, owns_yard)
+
+
+def _version(tx: Transaction, kind: Kind, name: str, number: int) -> dict[str, Any]:
+    versions = {each.number: each for each in tx.versions.find(kind=kind.name, name=name)}
+    if number not in versions:
+        known = f"Its versions are 1 to {len(versions)}." if versions else "None of it are kept."
+        raise BotyardError(f"There is no version {number} of the {kind.name} '{name}'. {known}")
+    found = versions[number]
+    state = {"fields": found.fields} if found.fields else {"deleted": True}
+    return {"name": name, "version": number, "by": found.author or "hand", "at": found.created_at, **state}
