@@ -1,9 +1,11 @@
 import asyncio
+import hashlib
 import json
 
 import pytest
 
 from botyard.testing.server import until
+from botyard.toolsets.wasm import cache
 from components import PURE, SYSTEM, kit, results, toolbox, with_kit
 from harness import OWNER
 
@@ -91,6 +93,23 @@ async def test_a_stopped_call_stops_running(serve, workers):
     await until(lambda: len(workers) == 2)
     await bot.say("/stop", by=OWNER)
     assert await until(lambda: workers[1].returncode) == -9
+
+
+async def test_a_changed_file_takes_effect_at_the_next_turn(serve, monkeypatch):
+    monkeypatch.setattr(cache, "VERSIONS_KEPT", 1)
+    bot = await serve(with_kit(), {"kit.wat": PURE})
+    assert await results(bot, kit("subtract", a=6, b=3)) == ["3"]
+    bot.write("kit.wat", PURE.replace("i32.sub", "i32.mul"))
+    assert await results(bot, kit("subtract", a=6, b=3)) == ["18"]
+    assert len(list((bot.root / ".botyard/wasm/kit").iterdir())) == 1
+
+
+async def test_a_pinned_file_must_have_its_digest(serve):
+    digest = f"sha256:{hashlib.sha256(PURE.encode()).hexdigest()}"
+    bot = await serve(with_kit({"digest": digest}), {"kit.wat": PURE})
+    assert "kit__add" in (await toolbox(bot)).offered
+    bot.write("kit.wat", SYSTEM)
+    assert "and not the one in `digest`" in (await toolbox(bot)).withheld["kit"]
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,8 @@ def _manager(permission: PermissionClass) -> Callable[[Callable[..., Any]], AnyT
         made = toolset.add(function, **options)
         schema = made.signature.schema
         del schema["additionalProperties"]
-        schema["properties"] = {name: {"type": each["type"]} for name, each in schema["properties"].items()}
+        for each in schema["properties"].values():
+            each.pop("default", None)
         return made
 
     return add

@@ -50,14 +50,29 @@ def upgrade() -> None:
     )
     op.create_index("ix_media_conversation_id", "media", ["conversation_id"])
     op.create_table(
-        "resources",
+        "resource_versions",
         sa.Column("id", Whole, nullable=False),
         sa.Column("kind", sa.Text, nullable=False),
         sa.Column("name", sa.Text, nullable=False),
-        sa.Column("version", Whole, nullable=False),
+        sa.Column("number", Whole, nullable=False),
+        sa.Column("fields", sa.JSON, nullable=False),
+        sa.Column("author", sa.Text, nullable=False),
         sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_resource_versions"),
+        sa.UniqueConstraint("kind", "name", "number", name="uq_resource_versions_kind_name_number"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "resources",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("at", sa.JSON, nullable=False),
+        sa.Column("value", sa.JSON, nullable=False),
+        sa.Column("edits", Whole, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_resources"),
-        sa.UniqueConstraint("kind", "name", "version", name="uq_resources_kind_name_version"),
+        sa.UniqueConstraint("bot", "kind", "name", name="uq_resources_bot_kind_name"),
         sqlite_autoincrement=True,
     )
     op.create_table(
