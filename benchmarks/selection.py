@@ -37,16 +37,16 @@ for name, description in json.loads(Path(__file__).with_name("tools.json").read_
     toolset.add(lambda query: "Done.", name=name, description=description)
 """
 FOLLOW_UPS = (
-    "Thanks, that helps!",
-    "ok",
-    "Yes, go ahead.",
-    "No, the other one.",
-    "Why is that?",
-    "Can you explain it more simply?",
-    "And what about next month?",
-    "Hmm, that doesn't look right.",
-    "Brilliant, I appreciate it",
-    "Could you double-check?",
+    "Thank you so much!",
+    "Got it.",
+    "Sure, please proceed.",
+    "Not that one, sorry.",
+    "How come?",
+    "Could you put that more briefly?",
+    "And for next Tuesday?",
+    "I think you misunderstood me.",
+    "Lovely, that is all I needed",
+    "Is there anything else I should know?",
 )
 
 

@@ -52,7 +52,7 @@ async def test_it_changes_only_for_a_message_that_calls_for_what_it_lacks(serve)
     await bot.say("What is the weather?")
     before = prefix(bot)
     await bot.restart()
-    for text in ("Thanks!", "What about the second one?", "And the weather in Bergen?", "Spin a gadget"):
+    for text in ("Thanks!", "The second ones?", "And the weather in Bergen?", "Spin a gadget"):
         await bot.say(text)
         assert prefix(bot) == before, text
 

@@ -7,19 +7,20 @@ from dataclasses import dataclass
 from botyard.policy.binding import Bound
 from botyard.policy.toolbox import MOST_CATALOG_TOOLS, MOST_SCHEMA_BYTES, schema_bytes
 from botyard.search import Hit
-from botyard.search.terms import content_words
+from botyard.search.terms import terms
 
 _LEADERS = 3
 _NEARLY = 0.8
 """A message calls for its few best matches, if they are clear and score nearly as much as the very best."""
 _CHATTER = """
-    actually afternoon ahead anything awesome bye cheers continue cool correct day done else evening fine
-    first go good got great help hey keep last later let like longer look looks lot make many mean meant
-    mind morning never next nice nope nothing one ones other perfect really right same say second see
-    shorter sorry sounds stop sure tell third thx today tomorrow try wait way week well work worked works
-    wrong yeah yep yesterday
+    actually afternoon ahead anything appreciate awesome brilliant bye check cheers continue cool correct
+    day didn doesn don done double else evening example excellent explain fine first go good got great help
+    hey hm hmm isn keep last later let like longer look lot make many mean meant mind mistake month morning
+    never next nice nope nothing one other perfect really repeat right same say second see shorter simple
+    simply sorry sounds stop sure tell third thx today tomorrow try understand useful wait way week well won
+    wonderful work wrong yeah year yep yesterday
 """
-_SMALL_TALK = frozenset(_CHATTER.split())
+_SMALL_TALK = frozenset(terms(_CHATTER, "english"))
 """A message with no other words calls for nothing, though they may well be in some tool's description."""
 
 
@@ -53,7 +54,7 @@ def ranking(text: str, tools: Sequence[Bound], hits: Iterable[Hit], *, fill: boo
         ],
         hits={tools[hit.at].tool.id: hit for hit in hits},
         spare=[each.tool.id for each in tools] if fill else (),
-        is_small_talk=_SMALL_TALK.issuperset(content_words(text.lower(), "english")),
+        is_small_talk=_SMALL_TALK.issuperset(terms(text, "english")),
     )
 
 

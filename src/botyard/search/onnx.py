@@ -41,9 +41,8 @@ class Model:
 
     def similarities(self, query: str, vectors: Sequence[bytes]) -> list[float]:
         wanted = np.frombuffer(self.embed(query), "<f4")
-        cosines: list[float] = (
-            np.frombuffer(b"".join(vectors), "<f4").reshape(-1, len(wanted)) @ wanted
-        ).tolist()
+        stacked = np.frombuffer(b"".join(vectors), "<f4").reshape(-1, len(wanted))
+        cosines: list[float] = np.einsum("ij,j", stacked, wanted).tolist()  # `@` would wake BLAS's threads.
         return cosines
 
 
