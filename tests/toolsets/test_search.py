@@ -99,3 +99,10 @@ async def test_a_big_toolsets_card_leaves_the_parameters_to_each_tools_own(serve
 async def test_the_manual_answers_with_its_page_and_heading(serve):
     bot = await serve("toolsets: search")
     assert "[search.md: Settings]" in await answer(bot, "search_ai_docs", query="similarity floor setting")
+
+
+async def test_with_the_index_off_only_the_registry_is_left(serve):
+    bot = await serve(TEAM + "yard: {search: {enabled: false}}", FILES)
+    assert await ids(bot, "registry_search", "charged") == ["billing"]
+    assert not [name for name in bot.model.requests[0].tools if name.startswith("search__search_")]
+    assert "switched off" in bot.yard.setup().toolbox(bot.yard.scope()).withheld["search__search_tools"]
