@@ -8,17 +8,21 @@ import sys
 from botyard.cli import (
     browser,
     chat,
+    credential,
+    doctor,
     files,
     inspect,
     mcp,
     pending,
     reach,
+    resource,
     rulings,
     run,
     schedule,
     session,
     start,
     test,
+    usage,
 )
 from botyard.cli.app import app
 from botyard.common.errors import BotyardError
@@ -26,12 +30,14 @@ from botyard.common.secrets import redact
 
 app.command()(start.init)
 app.command()(inspect.check)
+app.command()(doctor.doctor)
 app.command()(chat.chat)
 app.command()(run.run)
 app.command()(test.test)
 app.command()(inspect.tools)
 app.command()(reach.reach)
 app.command()(rulings.rulings)
+app.command()(usage.usage)
 app.command()(inspect.schema)
 app.add_typer(schedule.app, name="schedule")
 app.add_typer(files.app, name="files")
@@ -39,6 +45,8 @@ app.add_typer(session.app, name="session")
 app.add_typer(pending.pending_app, name="pending")
 app.add_typer(pending.access_app, name="access")
 app.add_typer(browser.app, name="browser")
+app.add_typer(resource.app, name="resource")
+app.add_typer(credential.app, name="credential")
 app.add_typer(mcp.app, name="mcp")
 
 

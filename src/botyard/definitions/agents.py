@@ -58,6 +58,12 @@ class Limits(Spec):
     """The longest chain of scheduled runs in which each sets the next."""
     usd_per_day: NonNegativeFloat | None = None
     """Model requests stop once the bot has spent this much since its local midnight."""
+    tokens_per_day: NonNegativeInt | None = None
+    """Likewise, for tokens read and written."""
+    usd_per_person: NonNegativeFloat | None = None
+    """What one person may spend in a day. Owners and the bot's own runs are exempt."""
+    tokens_per_person: NonNegativeInt | None = None
+    """Likewise, for tokens."""
     model_retry: Duration = timedelta(minutes=1)
     """How long a provider's outage is retried before the person is told."""
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -13,7 +13,7 @@ from botyard.definitions.agents import AgentSpec
 from botyard.definitions.catalog import CatalogEntry
 from botyard.definitions.categories import Category
 from botyard.definitions.channels import ChannelSettings
-from botyard.definitions.fields import Duration, Id, Many, Principal, Room, Spec, Zone, short_for
+from botyard.definitions.fields import Duration, Id, Many, Matching, Principal, Room, Spec, Zone, short_for
 from botyard.definitions.grants import Money
 from botyard.definitions.policies import added
 from botyard.definitions.schedules import ScheduleSpec
@@ -45,6 +45,17 @@ class Guests(Spec):
     """Schedules that each guest may hold."""
     min_interval: Duration = timedelta(hours=1)
     """The least time between two firings of a guest's schedule."""
+
+
+class Escalate(Spec):
+    to: Room
+    """Where to ask for a person, as `CHANNEL:ROOM`."""
+    mention: Annotated[str, Matching(r"[\w-]+", "is not a person's id on that channel")] | None = None
+    """The id of somebody to notify there."""
+    per_person: PositiveInt = 3
+    """The most escalations in an hour for one person."""
+    per_hour: PositiveInt = 30
+    """The most in an hour for everybody."""
 
 
 class Group(Spec):
@@ -84,6 +95,10 @@ class BotSpec(AgentSpec):
     owners: Many[Principal] = []
     """People with every right over this bot, as `CHANNEL:ID`."""
     approvals: Approvals = Approvals()
+    escalate: Annotated[Escalate, short_for("to")] | None = None
+    """Where a chat is handed to a person."""
+    while_busy: Literal["join", "queue"] = "join"
+    """Whether a person's further messages join the turn that is working for them, or wait for their own."""
     guests: Guests = Guests()
     agents: dict[Id, AgentSpec] = {}
     """More agents. Each inherits the model, posture, permissions, policies and limits."""

@@ -2,7 +2,16 @@
 
 from typing import Any
 
-from botyard.definitions.fields import Many, Spec
+from botyard.definitions.fields import Id, Many, Spec
+
+
+class RoomSettings(Spec):
+    agent: Id | None = None
+    """Who answers there. Default: the top agent."""
+    mention: bool = True
+    """Whether the bot must be mentioned or replied to."""
+    follow_threads: bool = True
+    """Whether it needs no further mention in a thread that it has joined."""
 
 
 class ChannelSettings(Spec):
@@ -12,6 +21,13 @@ class ChannelSettings(Spec):
     """Ids of other bots whose messages are heard."""
     pairing: bool = True
     """Whether a stranger's direct message gets a pairing code. Otherwise it gets no answer."""
+    rooms: dict[str, RoomSettings] = {}
+    """By room id, or `ROOM/THREAD`, or `*` for every shared room."""
+
+    def room(self, room: str, thread: str) -> RoomSettings:
+        """Key by key, the most exact entry counts."""
+        found = (self.rooms[key] for key in ("*", room, f"{room}/{thread}") if key in self.rooms)
+        return RoomSettings(**{key: getattr(each, key) for each in found for key in each.model_fields_set})
 
     def connection(self) -> dict[str, Any]:
         """The adapter's own settings. A change in them restarts the channel."""

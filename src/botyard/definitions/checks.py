@@ -45,6 +45,11 @@ def _check_agents(file: BotFile) -> Iterator[Problem]:
             if target not in known:
                 message = f"unknown agent '{target}'. {suggest(target, known)}"
                 yield file.problem((*at, "handoffs", index), message)
+    for channel, settings in bot.channels.items():
+        for room, each in settings.rooms.items():
+            if each.agent and each.agent not in known:
+                message = f"unknown agent '{each.agent}'. {suggest(each.agent, known)}"
+                yield file.problem(("channels", channel, "rooms", room, "agent"), message)
 
 
 def _check_schedules(file: BotFile) -> Iterator[Problem]:

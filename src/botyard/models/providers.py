@@ -164,6 +164,21 @@ def model_problem(spec: ModelSpec, env: Mapping[str, str], root: Path | None = N
     return None
 
 
+def has_price(spec: ModelSpec, env: Mapping[str, str], root: Path | None) -> bool:
+    """True also for a model that cannot be used at all, which costs nothing."""
+    try:
+        endpoint = locate(spec, env, root)
+    except BotyardError:
+        return True
+    if spec.price or endpoint.provider == "local":
+        return True
+    from pydantic_ai.usage import RequestUsage  # Slow to import, and only a cap in dollars needs it.
+
+    from botyard.models.sdks.prices import cost
+
+    return cost(RequestUsage(input_tokens=1), endpoint, None) is not None
+
+
 def _first_set(variables: tuple[str, ...], env: Mapping[str, str]) -> str:
     return next(filter(None, (env.get(variable, "").strip() for variable in variables)), "")
 

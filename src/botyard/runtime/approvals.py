@@ -10,7 +10,7 @@ from botyard.policy.approvers import approval_rule, approvers
 from botyard.runtime import waits
 from botyard.runtime.addresses import direct_address, owners_chats, reachable, room_address
 from botyard.runtime.hurdles import Hurdle, approvers_of
-from botyard.runtime.outbox import post, verbatim
+from botyard.runtime.outbox import in_code, post, verbatim
 from botyard.runtime.planning import Plan
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import PARKED, Outcome, Step
@@ -34,7 +34,7 @@ def request(step: Step, call: Call, plan: Plan, hurdle: Hurdle) -> Outcome:
     elif hurdle.kind == "host" and plan.context.role is Role.GUEST:
         return Outcome(f"Denied: {hurdle.subject} has not been allowed for {tool.id}.", is_error=True)
     elif people := approvers_of(step, plan):
-        requester = f"`{_plain(actor.name)}` ({actor.principal})"
+        requester = f"{in_code(actor.name)} ({actor.principal})"
         opening = f"Approval needed. {requester} asks {call.agent} to run `{tool.id}`"
         places = _where_to_ask(step, bot, rule, people)
     else:
@@ -62,7 +62,7 @@ def request(step: Step, call: Call, plan: Plan, hurdle: Hurdle) -> Outcome:
     )
     decisions = ["approve", "always", "deny"] if _can_be_always(wait) else ["approve", "deny"]
     buttons = [Button(decision.title(), f"{wait.id}:{decision}") for decision in decisions]
-    page = f", starting from `{_plain(plan.starts_from)}`" if plan.starts_from else ""
+    page = f", starting from {in_code(plan.starts_from)}" if plan.starts_from else ""
     commands = f"`/approve {wait.id}` or `/deny {wait.id}`"
     lines = [f"{opening}{_on(host)}{page}", _remark(plan, hurdle), *why, verbatim(shown, "json"), commands]
     text = "\n".join(filter(None, lines))
@@ -83,10 +83,10 @@ def _remark(plan: Plan, hurdle: Hurdle) -> str:
 
 
 def _objection(ruling: Ruling) -> str:
-    policy = f"The {'judge' if ruling.policy == 'judge' else 'policy'} on `{_plain(ruling.key)}`"
+    policy = f"The {'judge' if ruling.policy == 'judge' else 'policy'} on {in_code(ruling.key)}"
     if not ruling.reason:
         return f"{policy} requires approval."
-    return f"{policy} {'could not decide' if ruling.failed else 'says'}: `{_plain(ruling.reason)}`"
+    return f"{policy} {'could not decide' if ruling.failed else 'says'}: {in_code(ruling.reason)}"
 
 
 def _kind(wait: Wait) -> str:
@@ -148,7 +148,7 @@ def _allow_host(tx: Transaction, wait: Wait, approver: Actor) -> str:
         )
     else:
         waits.end(tx, wait, "Approved.")
-    return f"`{grant.tool}` may reach `{_plain(grant.host)}` from now on. To undo: `/revoke {grant.id}`"
+    return f"`{grant.tool}` may reach {in_code(grant.host)} from now on. To undo: `/revoke {grant.id}`"
 
 
 def _grant(tx: Transaction, wait: Wait, approver: Actor, *, principal: str, tool: str) -> Grant:
@@ -170,9 +170,4 @@ def _where_to_ask(step: Step, bot: BotSpec, rule: ApprovalRule, people: list[str
 
 
 def _on(host: str) -> str:
-    return f" on `{_plain(host)}`" if host else ""
-
-
-def _plain(text: str) -> str:
-    """Fit for a code span, so that a chosen name cannot pass for part of the prompt."""
-    return " ".join(text.replace("`", "'").split())
+    return f" on {in_code(host)}" if host else ""

@@ -1,11 +1,9 @@
 """What may follow from one message or firing."""
 
-from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 from botyard.common.words import Address
 from botyard.definitions.agents import Limits
-from botyard.definitions.bots import BotSpec
 from botyard.runtime.outbox import post
 from botyard.store import Transaction
 from botyard.store.records import Budget, new_id
@@ -40,12 +38,3 @@ def spend(tx: Transaction, budget_id: str, allowance: Allowance, tell: Address) 
 
 def used_up(allowance: Allowance) -> str:
     return f"This request has used up its budget of {allowance.replace('_', ' ')}."
-
-
-def local_midnight(now: datetime, bot: BotSpec) -> datetime:
-    return now.astimezone(bot.zone).replace(hour=0, minute=0, second=0, microsecond=0)
-
-
-def over_daily_limit(tx: Transaction, bot: BotSpec, limits: Limits) -> bool:
-    limit = limits.usd_per_day
-    return limit is not None and tx.spending.total(local_midnight(tx.now, bot), bot=bot.id).usd >= limit

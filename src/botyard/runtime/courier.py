@@ -182,7 +182,12 @@ def _parts(post: Post, place: Place, channel: Channel[Any]) -> list[Outgoing]:
     texts = split_markdown(channel.prepare(text), room, channel.measure)
     return [
         Outgoing(
-            f"{post.key}-{number}", place, part, post.created_at, buttons if number == len(texts) else ()
+            f"{post.key}-{number}",
+            place,
+            part,
+            post.created_at,
+            buttons if number == len(texts) else (),
+            mention=post.mention if number == 1 else "",
         )
         for number, part in enumerate(texts, 1)
     ]

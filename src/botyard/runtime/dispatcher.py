@@ -8,6 +8,7 @@ from typing import TypeAlias
 from botyard.agent.loop import run_turn
 from botyard.common.words import Role
 from botyard.models.contract import Progress
+from botyard.runtime.caps import Unbilled
 from botyard.runtime.claiming import announce_delay, claim, count_failure
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.inbox import resume_paused
@@ -111,6 +112,7 @@ class Dispatcher:
                 raise
         finally:
             del self._attempts[conversation_id]
+            self._facilities.get(Unbilled).settle(conversation_id)
         return attempt.look_again
 
     async def _claim_and_run(self, conversation_id: str, attempt: _Attempt) -> None:
@@ -124,8 +126,7 @@ class Dispatcher:
             if (claimed := claim(tx, setup, conversation_id)) is None:
                 return None
             turn = Turn(self._facilities, self._setup, setup, *claimed)
-            if turn.can_prepare:
-                turn.prepare(Step(tx, setup, turn.conversation, turn.input), setup)
+            turn.prepare(Step(tx, setup, turn.conversation, turn.input), setup)
             attempt.epoch = turn.conversation.epoch  # Set here, since a /stop may be in the same commit.
             attempt.look_again = tx.inputs.count(conversation_id=conversation_id, state="queued") > 0
             return turn

@@ -1,11 +1,13 @@
 """What a yard's tools share for as long as it is open."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
+from botyard.channel import Channel
 from botyard.common.clock import Clock
+from botyard.common.words import Address
 from botyard.resources import Resources
 from botyard.store import Store
 from botyard.store.sealing import Sealer
@@ -35,6 +37,8 @@ class Facilities:
     state_folder: Path
     """Where the database is."""
     resources: Resources
+    connected: Callable[[Address], Channel[Any] | None] = lambda address: None
+    """The channel of an address, while this process has it connected."""
     _made: dict[type[Facility], Facility] = field(default_factory=dict)
 
     @property

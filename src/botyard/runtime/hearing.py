@@ -3,10 +3,12 @@
 from dataclasses import replace
 from datetime import datetime
 
-from botyard.agent.prompt import note
+from botyard.agent.prompt import OVERHEARD, note
 from botyard.channel import Incoming
+from botyard.common.enclosures import Enclosures
 from botyard.common.errors import BotyardError
 from botyard.common.words import Actor, Address, Origin
+from botyard.definitions.bots import BotSpec
 from botyard.runtime import pending, questions, transcript, waits
 from botyard.runtime.addresses import DIRECT
 from botyard.runtime.commands import Speaker
@@ -32,11 +34,26 @@ def chat_for(tx: Transaction, address: Address, actor: Actor, event: Incoming) -
     return chat
 
 
-def was_asked(tx: Transaction, address: Address, actor: Actor) -> bool:
-    """The answer to a question needs no mention."""
+def is_for_the_bot(tx: Transaction, bot: BotSpec, address: Address, actor: Actor, event: Incoming) -> bool:
+    """Whether a message that does not address the bot is heard all the same."""
+    if event.for_others or event.sender.is_bot:
+        return False
+    room = bot.channels[address.channel].room(address.room, address.thread)
+    if not room.mention:
+        return True
     chat = tx.conversations.chat_at(address)
-    asked = questions.awaiting_message(tx, chat, actor.principal) if chat else []
+    return chat is not None and (
+        _was_asked(tx, chat, actor) or (room.follow_threads and event.in_thread and _has_joined(chat))
+    )
+
+
+def _was_asked(tx: Transaction, chat: Conversation, actor: Actor) -> bool:
+    asked = questions.awaiting_message(tx, chat, actor.principal)
     return any(question.actor.principal == actor.principal for question in asked)
+
+
+def _has_joined(chat: Conversation) -> bool:
+    return chat.started_by is not None or chat.began_after > 0
 
 
 def hear(speaker: Speaker, event: Incoming, sent_at: datetime) -> None:
@@ -45,19 +62,35 @@ def hear(speaker: Speaker, event: Incoming, sent_at: datetime) -> None:
     if event.button is not None:
         question, text = _pressed(tx, event.button)
     else:
-        question, text = _replied_to(tx, speaker.chat.address, event.reply_to), _with_attachments(event)
+        question, text = (
+            _replied_to(tx, speaker.chat.address, event.reply_to),
+            _in_words(replace(event, files=())),
+        )
     if question:
         questions.check_may_answer(tx, speaker.setup, question, actor, speaker.chat.address)
         if questions.parks_a_call(question):
-            questions.answer(tx, question, actor, text)
+            questions.answer(tx, question, actor, _in_words(event) if event.button is None else text)
             return
         waits.close(tx, question)
 
     # On some platforms a press carries the room but not the chat's thread.
     chat = tx.conversations.get(question.root_id) if question else speaker.chat
-    for answered in questions.awaiting_message(tx, chat, actor.principal):
-        waits.close(tx, answered)
-    enqueue(tx, chat, Origin.PERSON, actor, speaker.budget_id, text, created_at=sent_at)
+    answered = questions.awaiting_message(tx, chat, actor.principal)
+    for each in answered:
+        waits.close(tx, each)
+    is_new_here = event.in_thread and not _has_joined(chat)
+    enclosed = Enclosures(event.files, event.album, event.quoted, event.message_id if is_new_here else "")
+    enqueue(
+        tx,
+        chat,
+        Origin.PERSON,
+        actor,
+        speaker.budget_id,
+        text if text or event.files else "(An empty message.)",
+        source="" if event.addressed or answered else OVERHEARD,
+        enclosed=enclosed,
+        created_at=sent_at,
+    )
     if chat.started_by is None:
         tx.conversations.update(chat, started_by=actor.principal)
 
@@ -81,6 +114,8 @@ def _replied_to(tx: Transaction, here: Address, message_id: str | None) -> Wait 
     return None
 
 
-def _with_attachments(event: Incoming) -> str:
-    notes = [f"(Attached, but you cannot open it: {attachment})" for attachment in event.attachments]
-    return "\n".join([event.text, *notes]).strip() or "(An empty message.)"
+def _in_words(event: Incoming) -> str:
+    attached = [*event.attachments, *(f"file {file.name}" for file in event.files)]
+    return "\n".join(
+        [event.text, *(f"(Attached, but you cannot open it: {each})" for each in attached)]
+    ).strip()

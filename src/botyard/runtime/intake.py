@@ -40,7 +40,7 @@ def receive(tx: Transaction, setup: Setup, bot_id: str, channel: str, event: Inc
     actor = _actor(channel, event)
     if event.sender.is_bot and event.sender.id not in bot.channels[channel].allow_bots:
         return None
-    if not event.addressed and not hearing.was_asked(tx, address, actor):
+    if not event.addressed and not hearing.is_for_the_bot(tx, bot, address, actor, event):
         return None
     if tx.receipts.first(bot=bot_id, channel=channel, key=event.key):
         return None

@@ -10,6 +10,7 @@ from botyard.channel import (
     Channel,
     ChannelPlugin,
     ChannelSettings,
+    Host,
     Incoming,
     Misconfigured,
     WebhookHandler,
@@ -20,6 +21,7 @@ from botyard.common.extras import import_extra
 from botyard.common.logs import get_logger
 from botyard.common.words import Address
 from botyard.runtime import intake
+from botyard.runtime.commands import menu
 from botyard.runtime.listener import Listener
 from botyard.runtime.setup import Setup
 from botyard.store import Store
@@ -29,6 +31,12 @@ LONGEST_RESTART_WAIT_S = 300
 STEADY_AFTER = timedelta(minutes=10)
 
 log = get_logger(__name__)
+
+
+async def make_adapter(plugin: ChannelPlugin, settings: ChannelSettings, host: Host) -> Channel[Any]:
+    module, _, class_name = plugin.adapter.partition(":")
+    adapter: Channel[Any] = getattr(await import_extra(module, plugin.extra), class_name)(settings, host)
+    return adapter
 
 
 class Link:
@@ -100,10 +108,7 @@ class Link:
             await self.clock.sleep(wait)
 
     async def _run_adapter(self) -> None:
-        plugin = self._links.plugins[self._name]
-        module, _, class_name = plugin.adapter.partition(":")
-        adapter_class = getattr(await import_extra(module, plugin.extra), class_name)
-        adapter: Channel[Any] = adapter_class(self._with_owners_allowed(), self)
+        adapter = await make_adapter(self._links.plugins[self._name], self._with_owners_allowed(), self)
         announcing = asyncio.create_task(self._announce(adapter))
         try:
             await adapter.run()
@@ -125,6 +130,10 @@ class Link:
         await self._ready.wait()
         self.connected = adapter
         await self._store.write(lambda tx: tx.emit("channel.ready", self._bot, channel=self._name))
+        try:
+            await adapter.set_menu(menu())
+        except Exception as error:
+            self.warn(f"the commands could not be registered, but can still be typed: {error}")
 
 
 class Links:

@@ -13,7 +13,7 @@ from botyard.runtime import waits
 from botyard.runtime.edits import KEEP_EDITS, forget_old_originals
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.lanes import Lanes
-from botyard.runtime.outbox import SAME_BURST
+from botyard.runtime.outbox import KEEP_NOTICES
 from botyard.runtime.pairing import forget_stale_codes
 from botyard.runtime.schedules import firing, schedule
 from botyard.runtime.setup import Setup
@@ -33,7 +33,8 @@ log = get_logger(__name__)
 def _tidy(tx: Transaction, setup: Setup, due: Due) -> None:
     tx.receipts.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
     tx.events.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
-    tx.notices.delete_older_than(tx.now - SAME_BURST)
+    tx.notices.delete_older_than(tx.now - KEEP_NOTICES)
+    tx.escalations.delete_older_than(tx.now - timedelta(hours=1))
     tx.edits.delete_older_than(tx.now - KEEP_EDITS)
     forget_stale_codes(tx)
     _tidy_later(tx)

@@ -1,6 +1,6 @@
 """A turn's view of the store inside one transaction."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import timedelta
 from textwrap import shorten
 from typing import Any, Literal
@@ -8,14 +8,13 @@ from typing import Any, Literal
 from botyard.agent.prompt import SILENCE, note, stamped
 from botyard.common.images import Image
 from botyard.common.words import Origin
-from botyard.models.contract import Response
 from botyard.runtime import media, transcript, waits
 from botyard.runtime.budgets import Allowance, spend
 from botyard.runtime.inbox import enqueue, open_chat, start_beside
 from botyard.runtime.outbox import post, verbatim
 from botyard.runtime.setup import Setup, own_zone
 from botyard.store import Transaction
-from botyard.store.records import Call, Conversation, Input, Spend, Wait, WaitKind, new_id
+from botyard.store.records import Call, Conversation, Input, Wait, WaitKind, new_id
 
 SKIPPED = "Skipped, because an earlier call in the same reply paused or ended the turn. It did not run."
 OUTCOME_UNKNOWN = "Outcome unknown: the call was interrupted, and may or may not have taken effect. "
@@ -63,19 +62,6 @@ class Step:
 
     def spend(self, allowance: Allowance) -> bool:
         return spend(self.tx, self.input.budget_id, allowance, self.conversation.address)
-
-    def record_usage(self, response: Response) -> None:
-        self.tx.spending.add(
-            Spend(
-                bot=self.conversation.bot,
-                conversation_id=self.conversation.id,
-                root_id=self.conversation.root_id,
-                principal=self.input.actor.principal,
-                model=response.reply.model,
-                created_at=self.tx.now,
-                **asdict(response.usage),
-            )
-        )
 
     def enqueue(self, to: Conversation, origin: Origin, text: str, **more: Any) -> None:
         """An input that follows from this turn, and so has its principal and budget."""

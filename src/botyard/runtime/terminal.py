@@ -60,10 +60,11 @@ class Terminal:
 
         def replies(tx: Transaction) -> Answer:
             posts = tx.posts.after(newest.id if newest else 0, **vars(self.address))
-            # An answer or approval carries on an earlier request, whose replies have that one's budget.
-            own = [post for post in posts if post.budget_id == budget_id or post.budget_id in waiting]
             chat = tx.conversations.chat_at(self.address)
             last = tx.inputs.last(conversation_id=chat.id, budget_id=budget_id) if chat else None
+            # An answer or approval carries on an earlier request, whose replies have that one's budget.
+            budgets = {budget_id, last.joined if last else budget_id, *waiting}
+            own = [post for post in posts if post.budget_id in budgets]
             failed = last is not None and last.state in ("failed", "set_aside")
             return Answer([tx.posts.update(post, state="sent") for post in own], failed)
 

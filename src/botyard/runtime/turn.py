@@ -1,9 +1,9 @@
 """The durable side of the agent loop."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from functools import partial
+from typing import TypeAlias, TypeVar
 
 from botyard.agent.prompt import instructions
 from botyard.common.logs import get_logger
@@ -12,9 +12,13 @@ from botyard.common.words import LOCAL, Origin
 from botyard.models.contract import ModelError, Request, Response, ToolSchema
 from botyard.policy.toolbox import Toolbox
 from botyard.runtime import calls, selection, transcript, undo
-from botyard.runtime.budgets import over_daily_limit, used_up
+from botyard.runtime.briefing import briefing
+from botyard.runtime.budgets import used_up
+from botyard.runtime.caps import Unbilled, bill, caps_on, stop_at
 from botyard.runtime.endings import ACCESS_LOST, conclude, fail
 from botyard.runtime.facilities import Facilities
+from botyard.runtime.gathering import gather
+from botyard.runtime.joining import next_to_join
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step, close_calls
 from botyard.store import Transaction
@@ -22,15 +26,14 @@ from botyard.store.records import Call, Conversation, Input
 from botyard.tools import Scope
 
 T = TypeVar("T")
+Chore: TypeAlias = Callable[[], Awaitable[object]]
+"""What must happen before the next step can be settled, and takes too long for a commit."""
+
 log = get_logger(__name__)
 
 
 class Superseded(Exception):
     """The turn was stopped or taken over, so it may write no more."""
-
-
-class _Unselected(Exception):
-    pass
 
 
 @dataclass
@@ -42,10 +45,18 @@ class Turn:
     conversation: Conversation
     input: Input
     scope: Scope
-    _prepared: list[Request | list[Call] | None] = field(default_factory=list)
+    _prepared: list[Request | list[Call] | Chore | None] = field(default_factory=list)
     """The next step, if the last commit has settled it already. That saves a commit."""
-    _selected: bool = False
-    """Whether the selection of tools has been held against this turn's input."""
+    _waited_for_servers: bool = False
+    _has_asked: bool = False
+    """Until it has asked the model once, it is not busy, and other messages wait for turns of their own."""
+    _message: str = field(init=False)
+    """The latest that the turn answers."""
+    _selected_for: str | None = None
+    """The message that the selection of tools was last held against."""
+
+    def __post_init__(self) -> None:
+        self._message = self.input.text
 
     async def commit(self, change: Callable[[Step], T]) -> T:
         def fenced(tx: Transaction) -> T:
@@ -57,24 +68,22 @@ class Turn:
         return await self.facilities.store.write(fenced)
 
     async def next_step(self) -> Request | list[Call] | None:
-        while not self._prepared:
-            await self._get_ready()
-        return self._prepared.pop()
-
-    @property
-    def can_prepare(self) -> bool:
-        """Whether the next step can be settled without waiting for anything."""
-        return self.setup.is_ready(self.scope)
+        while True:
+            if not self._prepared:
+                await self.commit(partial(self.prepare, latest=self.latest()))
+            if not callable(step := self._prepared.pop()):
+                return step
+            await step()
 
     def prepare(self, step: Step, latest: Setup) -> None:
-        """Settles nothing if tools must be selected first, as ranking them takes too long for a commit."""
-        with suppress(_Unselected):
-            self._prepared = [self._next_step(step, latest)]
+        self._prepared = [self._next_step(step, latest)]
 
     async def record(self, response: Response) -> None:
         latest = self.latest()
 
         def record_and_prepare(step: Step) -> None:
+            bill(step, self.scope, response)
+            self.facilities.get(Unbilled).settle(self.conversation.id)
             _record(step, response)
             self.prepare(step, latest)
 
@@ -94,33 +103,24 @@ class Turn:
         else:
             await calls.call_tool(self, call)
 
-    async def _get_ready(self) -> None:
-        toolbox = await self.setup.ready(self.scope, self.facilities)
-        ranked = None
-        if self._must_select:
-            tools = list(toolbox.deferrable.values())
-            ranked = await selection.rank(self.setup, self.facilities, tools, self.input.text)
-        latest = self.latest()
+    async def _start_servers(self) -> None:
+        await self.setup.ready(self.scope, self.facilities)
+        self._waited_for_servers = True
 
-        def select_and_prepare(step: Step) -> None:
-            if ranked:
-                selection.reconsider(step, self.scope, ranked)
-                self._selected = True
-            self.prepare(step, latest)
-
-        await self.commit(select_and_prepare)
-
-    @property
-    def _must_select(self) -> bool:
-        return not self._selected and bool(self._toolbox.deferrable)
+    async def _select_tools(self) -> None:
+        tools = list(self._toolbox.deferrable.values())
+        ranked = await selection.rank(self.setup, self.facilities, tools, self._message)
+        await self.commit(lambda step: selection.reconsider(step, self.scope, ranked))
+        self._selected_for = self._message
 
     @property
     def _toolbox(self) -> Toolbox:
         return self.setup.toolbox(self.scope) if self.setup.model(self.scope).calls_tools else Toolbox()
 
-    def _next_step(self, step: Step, latest: Setup) -> Request | list[Call] | None:
+    def _next_step(self, step: Step, latest: Setup) -> Request | list[Call] | Chore | None:
         tx, conversation = step.tx, step.conversation
-        if tx.inputs.get(self.input.id).state != "active":
+        taken = tx.inputs.get(self.input.id)
+        if taken.state != "active":
             return None
         scope = self.setup.scope(tx, self.input, conversation, access=latest)
         if scope is None:
@@ -131,22 +131,47 @@ class Turn:
 
         if pending := tx.calls.find(conversation_id=conversation.id, state="pending"):
             return pending
-        if self._must_select:
-            raise _Unselected
-        if over_daily_limit(tx, scope.bot, scope.agent.limits):
-            fail(step, "I have reached my spending limit for today, so I cannot answer until tomorrow.")
+        if taken.enclosed:
+            return partial(gather, self, taken)
+        if conversation.silenced:
+            step.end_turn()
+            return None
+        if self._has_asked and (further := next_to_join(step)):
+            self._message = further.text
+            return partial(gather, self, further)
+        if not (self._waited_for_servers or self.setup.is_ready(scope)):
+            return self._start_servers
+        if self._toolbox.deferrable and self._selected_for != self._message:
+            return self._select_tools
+        return self._affordable_request(step)
+
+    def _affordable_request(self, step: Step) -> Request | Chore | None:
+        caps = list(caps_on(step.tx, self.scope, self.input.actor))
+        unbilled = self.facilities.get(Unbilled)
+        if reached := next((cap for cap in caps if cap.is_reached), None):
+            stop_at(step, reached)
+            return None
+        if any(unbilled.could_reach(step.tx, cap) for cap in caps):
+            return unbilled.next_settled.wait
         # Paid for in advance, so that a request which kills the process cannot be made for ever.
-        elif not step.spend("model_requests"):
+        if not step.spend("model_requests"):
             fail(step, used_up("model_requests"), announced=True)
-        else:
-            return self._request(step)
-        return None
+            return None
+        unbilled.add(step.conversation.id, caps)
+        self._has_asked = True
+        return self._request(step)
 
     def _request(self, step: Step) -> Request:
         toolbox = self._toolbox
         deferred = selection.deferred(step.tx, step.conversation, self.scope, toolbox)
         return Request(
-            instructions=instructions(self.scope, toolbox, self.setup.contact_cards(self.scope.bot), deferred)
+            instructions=instructions(
+                self.scope,
+                toolbox,
+                self.setup.contact_cards(self.scope.bot),
+                deferred,
+                briefing(step, self.scope, toolbox),
+            )
             if self.setup.model(self.scope).calls_tools
             else redact(self.scope.agent.instructions),
             history=transcript.history(step.tx, step.conversation, self.scope.agent.limits.history),
@@ -162,7 +187,6 @@ class Turn:
 def _record(step: Step, response: Response) -> None:
     tx, conversation, reply = step.tx, step.conversation, response.reply
     entry = transcript.append(tx, conversation, reply, step.input.id)
-    step.record_usage(response)
     tx.emit("model.replied", conversation, model=reply.model)
 
     if reply.calls:

@@ -1,5 +1,6 @@
 """The tables that are asked more than plain filters can say."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -111,19 +112,30 @@ class Total:
     requests: int
     tokens: int
     usd: float
+    unpriced: int
+    """The requests whose cost is unknown, and so not in `usd`."""
 
 
 class Spending(Rows[Spend]):
     def total(self, since: datetime, **where: Any) -> Total:
+        return Total(*self._connection.execute(self._sums(since, where)).one())
+
+    def totals(self, since: datetime, by: str, **where: Any) -> dict[str, Total]:
+        """For each value of a column, the dearest first."""
+        column = self._table.c[by]
+        rows = self._connection.execute(self._sums(since, where).add_columns(column).group_by(column))
+        totals = {key: Total(*sums) for *sums, key in rows}
+        return dict(sorted(totals.items(), key=lambda each: (-each[1].usd, -each[1].tokens)))
+
+    def _sums(self, since: datetime, where: Mapping[str, Any]) -> sa.Select[int, int, float, int]:
         columns = self._table.c
         sums = sa.select(
             sa.func.count(columns.id),
             sa.func.coalesce(sa.func.sum(columns.input_tokens + columns.output_tokens), 0),
             sa.func.coalesce(sa.func.sum(columns.usd), 0.0),
+            sa.func.count(columns.id) - sa.func.count(columns.usd),
         )
-        return Total(
-            *self._connection.execute(sums.where(columns.created_at >= since).filter_by(**where)).one()
-        )
+        return sums.where(columns.created_at >= since).filter_by(**where)
 
 
 def rename_bot(connection: sa.Connection, old: str, new: str) -> None:

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from botyard.channel import Place
 from botyard.common.names import suggest
 from botyard.common.words import Origin
-from botyard.runtime import questions
+from botyard.runtime import escalation, questions
 from botyard.runtime.budgets import used_up
 from botyard.runtime.contexts import AtomicContext, CallContext, Forward
 from botyard.runtime.step import PARKED, Outcome
@@ -83,6 +84,28 @@ def invoke_agent(
     wait = step.open_wait("child", context.call)
     step.enqueue(child, Origin.BOT, prompt, source=context.agent, wait_id=wait.id)
     return PARKED
+
+
+def _cannot_escalate(scope: Scope) -> str | None:
+    if scope.kind != "chat":
+        return "only a chat can be handed to a person"
+    return None if scope.bot.escalate else "the bot's file names no `escalate` room"
+
+
+@toolset.tool(permission="read", withheld=_cannot_escalate)
+def escalate(context: AtomicContext, summary: Annotated[Text, Field(max_length=2000)]) -> Outcome:
+    """Hand this chat to a person, and go quiet in it.
+
+    Args:
+        summary: What they need to know.
+    """
+    chat, settings = context.step.conversation, context.scope.bot.escalate
+    assert settings
+    channel = context.facilities.connected(chat.address)
+    person = context.principal.partition(":")[2] if chat.direct else ""
+    link = channel.link(Place(chat.room, chat.thread), person) if channel else None
+    escalation.escalate(context.step, settings, summary, link)
+    return Outcome("A person has been asked to take over.", then="end_turn")
 
 
 @toolset.tool(permission="read")

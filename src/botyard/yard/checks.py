@@ -17,6 +17,7 @@ from botyard.policy.binding import Binder
 from botyard.runtime.commands import COMMANDS
 from botyard.store import database_file
 from botyard.tools import AnyTool, Catalog, UnknownTool, all_tools, find_tool
+from botyard.yard.costs import check_caps
 
 _READERS = {
     "hosts": ("web", "bot", "a served toolset"),
@@ -34,6 +35,7 @@ def check_names(definitions: Definitions, catalog: Catalog) -> Iterator[Problem]
     for bot in definitions.bots.values():
         yield from _BotCheck(definitions, catalog, broken, bot).problems()
         yield from _missing_channels(bot)
+        yield from dict.fromkeys(check_caps(bot, definitions))
     yield from _shared_accounts(definitions)
     if default := definitions.default:
         try:
@@ -70,6 +72,8 @@ class _BotCheck:
         usable = {tool.name for agent in bot.roster.values() for tool in self._usable(agent)}
         if bot.contacts and "message_bot" not in usable:
             yield self._no_effect(("contacts",), "no agent has message_bot. Bind the bot toolset")
+        if bot.escalate and "escalate" not in usable:
+            yield self._no_effect(("escalate",), "no agent has the escalate tool. Bind the system toolset")
 
     def _agent(self, at: Location, agent: AgentSpec) -> Iterator[Problem]:
         yield from self._models(at, agent.model)
@@ -201,6 +205,7 @@ def _missing_channels(file: BotFile) -> Iterator[Problem]:
     rooms: dict[Location, str | None] = {("approvals", "in"): bot.approvals.room}
     rooms |= {("approvals", "tools", key, "in"): rule.room for key, rule in bot.approvals.tools.items()}
     rooms |= {("schedules", index, "to"): each.to for index, each in enumerate(bot.schedules)}
+    rooms["escalate", "to"] = bot.escalate.to if bot.escalate else None
     for at, room in rooms.items():
         if room and (channel := room.partition(":")[0]) not in file.written("channels"):
             yield file.problem(at, f"this bot has no {channel} channel to post in.")

@@ -126,6 +126,7 @@ class Yard:
     async def serving(self) -> AsyncIterator[None]:
         """Serve every bot meanwhile. On leaving, running turns finish and their replies are sent."""
         links = Links(self.store, self.clock, self.setup, self._plugins or channel_plugins())
+        self.facilities.connected = links.connected
         courier = Courier(self.store, self.clock, self.setup, links.connected)
         show = TypingMarks(links.connected).shown
         async with (

@@ -2,10 +2,10 @@
 
 from importlib import import_module
 
-from botyard.runtime.commands.registry import COMMANDS, Speaker, Typed, parse, receive, run_in_turn
+from botyard.runtime.commands.registry import COMMANDS, Speaker, Typed, menu, parse, receive, run_in_turn
 
 # Importing a module declares its commands, in the order that /help lists them.
-for _module in ("chat", "tools", "undo", "schedules", "answers", "blocking"):
+for _module in ("chat", "tools", "undo", "schedules", "answers", "access", "blocking", "usage"):
     import_module(f"{__name__}.{_module}")
 
-__all__ = ["COMMANDS", "Speaker", "Typed", "parse", "receive", "run_in_turn"]
+__all__ = ["COMMANDS", "Speaker", "Typed", "menu", "parse", "receive", "run_in_turn"]

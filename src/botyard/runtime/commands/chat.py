@@ -3,9 +3,10 @@
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.common.words import Origin, Role
-from botyard.runtime import stopping
+from botyard.runtime import escalation, stopping
 from botyard.runtime.commands.registry import COMMANDS, Speaker, command
 from botyard.runtime.inbox import enqueue
+from botyard.runtime.outbox import post
 
 
 @command("help")
@@ -32,9 +33,14 @@ def new(speaker: Speaker, first_message: str) -> str:
     starter = next_up.actor.principal if next_up else None
     cut = last.id if last else 0
     tx.conversations.update(
-        chat, began_after=cut, history_after=cut, agent=chat.bot, started_by=starter, picks=()
+        chat,
+        began_after=cut,
+        history_after=cut,
+        agent=chat.room_agent or chat.bot,
+        started_by=starter,
+        picks=(),
     )
-    return "Started a new conversation."
+    return f"Started a new conversation.{' I stay quiet here until /resume.' if chat.silenced else ''}"
 
 
 @command("stop")
@@ -53,6 +59,24 @@ def stop(speaker: Speaker, _: str) -> str:
         # This is what ends an exchange with a bot outside the yard.
         tx.budgets.update_all({"id": last.budget_id}, bot_messages=0, told_of=("bot_messages",))
     return "Stopped." if any(stopped) else "There is nothing to stop."
+
+
+@command("resume [ID]")
+def resume(speaker: Speaker, chat_id: str) -> str:
+    """Give me back a chat that was handed to a person"""
+    tx, here = speaker.tx, speaker.chat
+    chat = tx.conversations.first(id=chat_id.lower() or here.id, bot=here.bot, silenced=True)
+    if chat is None or (
+        chat.id != here.id and not escalation.may_resume_from(speaker.bot, speaker.role, here)
+    ):
+        raise BotyardError(f"{'No such chat is' if chat_id else 'This chat is not'} waiting for /resume.")
+    if speaker.role is Role.GUEST:
+        speaker.check_controls_chat()
+    escalation.resume(tx, chat, speaker.actor)
+    if chat.id == here.id:
+        return escalation.BACK
+    post(tx, chat.address, escalation.BACK)
+    return "I am answering in that chat again."
 
 
 @command("agent [ID]", in_turn=True, least_role=Role.MEMBER)
@@ -81,6 +105,7 @@ def status(speaker: Speaker, _: str) -> str:
         f"Agent: **{scope.agent_id}**, on `{speaker.setup.model(scope).name}`",
         f"You: `{speaker.actor.principal}`, {speaker.role}",
         f"Now: {'working' if 'active' in states else 'idle'}, with {states.count('queued')} queued",
+        *(["Handed to a person, until /resume"] if chat.silenced else []),
         *(f"Waiting: {wait.kind} `{wait.id}`" for wait in tx.waits.find(state="open", root_id=chat.id)),
         f"Used in this chat: {total.requests:,} model requests, {total.tokens:,} tokens, ${total.usd:.4f}",
     ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import TypeAlias
 
+from botyard.channel import MenuItem
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.common.words import Actor, Origin, Role
@@ -109,6 +110,10 @@ def command(
         return handler
 
     return declare
+
+
+def menu() -> list[MenuItem]:
+    return [MenuItem(name, each.summary, each.usage.partition(" ")[2]) for name, each in COMMANDS.items()]
 
 
 def parse(text: str) -> Typed | None:

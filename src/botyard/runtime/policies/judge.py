@@ -13,7 +13,8 @@ from botyard.definitions.policies import Policy
 from botyard.models.contract import ModelError, Progress, Request, Response
 from botyard.models.messages import Prompt
 from botyard.policy.policies import Opinion, failure
-from botyard.runtime.budgets import over_daily_limit, used_up
+from botyard.runtime.budgets import used_up
+from botyard.runtime.caps import bill, caps_on
 from botyard.runtime.planning import Caller, Plan
 from botyard.runtime.step import Step
 from botyard.store import Transaction
@@ -62,15 +63,14 @@ async def judge(caller: Caller, plan: Plan, policy: Policy, call: dict[str, Any]
     except ModelError as error:
         log.warning("The judge of %s failed: %s %s", plan.tool.id, error, error.detail)
         return failure("The judge's model could not answer.")
-    await caller.commit(lambda step: step.record_usage(response))
+    await caller.commit(lambda step: bill(step, plan.context.scope, response))
     return _opinion(response)
 
 
 def _pay(step: Step, plan: Plan) -> str | None:
     """Take a request from the budget, or say why there is none."""
-    scope = plan.context.scope
-    if over_daily_limit(step.tx, scope.bot, scope.agent.limits):
-        return "The bot has reached its spending limit for today."
+    if any(cap.is_reached for cap in caps_on(step.tx, plan.context.scope, step.input.actor)):
+        return "The spending limit for today has been reached."
     return None if step.spend("model_requests") else used_up("model_requests")
 
 

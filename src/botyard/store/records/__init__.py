@@ -1,6 +1,6 @@
 """Everything that a yard stores. Changing a record needs a migration."""
 
-from botyard.store.records.access import ANYONE, Block, Grant, Pairing, Person
+from botyard.store.records.access import ANYONE, Block, Escalation, Grant, Pairing, Person
 from botyard.store.records.belongings import Credential, File, Login, Page, Value
 from botyard.store.records.conversations import (
     Budget,
@@ -12,10 +12,12 @@ from botyard.store.records.conversations import (
     Wait,
     WaitKind,
 )
-from botyard.store.records.delivery import Checkpoint, Notice, Post, Receipt
+from botyard.store.records.delivery import Checkpoint, Notice, Parcel, Post, Receipt, Shown
 from botyard.store.records.edits import Edit
 from botyard.store.records.history import Event, Spend
 from botyard.store.records.ids import new_id
+from botyard.store.records.knowledge import Article, Passage, Source
+from botyard.store.records.memories import Memory, Skill
 from botyard.store.records.resources import Resource, Version
 from botyard.store.records.rulings import Ruling
 from botyard.store.records.selections import Selection
@@ -23,6 +25,7 @@ from botyard.store.records.timing import Due, Firing, Subscription, Trigger
 
 __all__ = [
     "ANYONE",
+    "Article",
     "Block",
     "Budget",
     "Call",
@@ -32,6 +35,7 @@ __all__ = [
     "Due",
     "Edit",
     "Entry",
+    "Escalation",
     "Event",
     "File",
     "Firing",
@@ -39,15 +43,21 @@ __all__ = [
     "Input",
     "Login",
     "Media",
+    "Memory",
     "Notice",
     "Page",
     "Pairing",
+    "Parcel",
+    "Passage",
     "Person",
     "Post",
     "Receipt",
     "Resource",
     "Ruling",
     "Selection",
+    "Shown",
+    "Skill",
+    "Source",
     "Spend",
     "Subscription",
     "Trigger",

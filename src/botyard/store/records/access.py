@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from botyard.store.columns import record, unique
+from botyard.store.columns import index, record, unique
 
 ANYONE = "*"
 
@@ -21,6 +21,16 @@ class Block:
     bot: str
     principal: str
     blocked_by: str
+
+
+@record("escalations", index("created_at"))
+class Escalation:
+    """A chat that was handed to a person in the last hour or so."""
+
+    id: int = 0
+    bot: str
+    principal: str
+    created_at: datetime
 
 
 @record("pairings", unique("bot", "principal"))

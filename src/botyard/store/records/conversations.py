@@ -4,6 +4,7 @@ from dataclasses import field
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
+from botyard.common.enclosures import Enclosures
 from botyard.common.words import Actor, Address, Origin, PermissionClass, Pick, Surface
 from botyard.store.columns import Redacted, index, record, unique
 
@@ -45,6 +46,10 @@ class Conversation:
     began_after: int = 0
     """The last entry before the latest /new."""
     picks: tuple[Pick, ...] = ()
+    room_agent: str = ""
+    """The agent that the room's settings last gave this chat."""
+    silenced: bool = False
+    """It has been handed to a person."""
     created_at: datetime
 
     @property
@@ -77,6 +82,10 @@ class Input:
     state: Literal["queued", "active", "paused", "done", "failed", "set_aside", "cancelled"] = "queued"
     failures: int = 0
     """Since the turn last committed progress."""
+    enclosed: Redacted[Enclosures] = field(default_factory=Enclosures)
+    """Emptied once its prompt is in the transcript."""
+    joined: str = ""
+    """The budget of the turn that took it in, if it had none of its own."""
     created_at: datetime
 
 

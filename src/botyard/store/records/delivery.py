@@ -25,6 +25,8 @@ class Post:
     budget_id: str | None = None
     wait_id: str | None = None
     """The wait that a reply to this post answers."""
+    mention: str = ""
+    has_parcel: bool = False
     state: Literal["pending", "sent", "failed"] = "pending"
     sent_ids: tuple[str, ...] = ()
     """The platform's id for each part that has been sent."""
@@ -73,3 +75,26 @@ class Checkpoint:
     channel: str
     key: str
     value: str
+
+
+@record("parcels", unique("post_id"))
+class Parcel:
+    """The file that goes with a post, until that is sent."""
+
+    id: int = 0
+    post_id: int
+    name: str
+    media_type: str
+    content: bytes
+
+
+@record("previews", index("bot", "channel", "room"))
+class Shown:
+    """A message that holds a preview, until a post takes its place."""
+
+    id: int = 0
+    bot: str
+    channel: str
+    room: str
+    thread: str
+    handle: str

@@ -12,6 +12,22 @@ Whole = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 def upgrade() -> None:
     op.add_column("calls", sa.Column("images", sa.JSON, nullable=False, server_default="[]"))
     op.add_column("conversations", sa.Column("picks", sa.JSON, nullable=False, server_default="[]"))
+    op.add_column("conversations", sa.Column("room_agent", sa.Text, nullable=False, server_default=""))
+    op.add_column(
+        "conversations", sa.Column("silenced", sa.Boolean, nullable=False, server_default=sa.false())
+    )
+    op.add_column("inputs", sa.Column("enclosed", sa.JSON, nullable=False, server_default="{}"))
+    op.add_column("inputs", sa.Column("joined", sa.Text, nullable=False, server_default=""))
+    op.add_column("posts", sa.Column("mention", sa.Text, nullable=False, server_default=""))
+    op.add_column("posts", sa.Column("has_parcel", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.create_table(
+        "articles",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("audience", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_articles"),
+        sqlite_autoincrement=True,
+    )
     op.create_table(
         "credentials",
         sa.Column("id", Whole, nullable=False),
@@ -40,6 +56,16 @@ def upgrade() -> None:
     op.create_index("ix_edits_after", "edits", ["after"])
     op.create_index("ix_edits_root_id", "edits", ["root_id"])
     op.create_table(
+        "escalations",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_escalations"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_escalations_created_at", "escalations", ["created_at"])
+    op.create_table(
         "media",
         sa.Column("id", Whole, nullable=False),
         sa.Column("conversation_id", sa.Text, nullable=False),
@@ -49,6 +75,45 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_media_conversation_id", "media", ["conversation_id"])
+    op.create_table(
+        "memories",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("audience", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_memories"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "parcels",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("post_id", Whole, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("media_type", sa.Text, nullable=False),
+        sa.Column("content", sa.LargeBinary, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_parcels"),
+        sa.UniqueConstraint("post_id", name="uq_parcels_post_id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "passages",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("audience", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_passages"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "previews",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("channel", sa.Text, nullable=False),
+        sa.Column("room", sa.Text, nullable=False),
+        sa.Column("thread", sa.Text, nullable=False),
+        sa.Column("handle", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_previews"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_previews_bot_channel_room", "previews", ["bot", "channel", "room"])
     op.create_table(
         "resource_versions",
         sa.Column("id", Whole, nullable=False),
@@ -105,6 +170,22 @@ def upgrade() -> None:
         sa.Column("loaded", sa.JSON, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_selections"),
         sa.UniqueConstraint("conversation_id", "agent", name="uq_selections_conversation_id_agent"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "skills",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("audience", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_skills"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "sources",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("audience", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_sources"),
         sqlite_autoincrement=True,
     )
     op.create_table(
