@@ -15,6 +15,7 @@ from botyard.definitions.categories import Category
 from botyard.definitions.channels import ChannelSettings
 from botyard.definitions.fields import Duration, Id, Many, Matching, Principal, Room, Spec, Zone, short_for
 from botyard.definitions.grants import Money
+from botyard.definitions.knowledge import CollectionSpec
 from botyard.definitions.policies import added
 from botyard.definitions.schedules import ScheduleSpec
 from botyard.definitions.search import SearchSpec
@@ -104,6 +105,10 @@ class BotSpec(AgentSpec):
     """More agents. Each inherits the model, posture, permissions, policies and limits."""
     channels: dict[str, ChannelSettings] = {}
     schedules: Many[ScheduleSpec] = []
+    knowledge: dict[Id, Annotated[CollectionSpec, short_for("folder")]] = {}
+    """Collections that the whole bot may read, each from a folder."""
+    skills: Many[str] = []
+    """Folders of skills, or single skills' folders, relative to the yard."""
     contacts: Many[Id] = []
     """The bots and groups that `message_bot` may address."""
     groups: dict[Id, Annotated[Group, short_for("members")]] = {}
