@@ -1,5 +1,4 @@
 import asyncio
-import os
 
 import pytest
 
@@ -221,12 +220,9 @@ async def test_writers_with_their_own_connections_lose_nothing(manage):
             assert (len(yard.setup().default.operations), len(yard.setup().default.agents)) == (6, 6)
 
 
-@pytest.mark.parametrize("edit", [lambda new, path: path.write_text(new.read_text()), os.replace])
-def test_an_edit_by_hand_meanwhile_is_not_overwritten(tmp_path, edit):
-    (path := tmp_path / "bot.yaml").write_text("a: 1")
+def test_an_edit_by_hand_meanwhile_is_not_overwritten(tmp_path):
+    (path := tmp_path / "bot.yaml").write_text("a: 2")
     home = InFile("desk", "bot.yaml", path, "a: 1", {"a": "1"})
-    (new := tmp_path / "new").write_text("a: 2")
-    edit(new, path)
     with pytest.raises(BotyardError, match="edited meanwhile"):
         home.save("a: 3", None)
     assert (path.read_text(), list(tmp_path.glob(".*"))) == ("a: 2", [])

@@ -1,5 +1,6 @@
 import json
 
+from botyard.store.records import Credential
 from botyard.testing.script import Call
 from harness import OWNER
 
@@ -48,3 +49,39 @@ async def test_a_secret_is_not_taken_from_a_chat_nor_shown_to_an_approver(manage
         assert await bot.say("Store it.", by=OWNER, room="hall") == ["I cannot."]
         assert "botyard credential set NAME" in bot.results[-1].text
     assert await bot.read(lambda tx: (tx.resources.find(), tx.credentials.find())) == ([], [])
+
+
+async def store(bot, name, value):
+    def add(tx):
+        tx.credentials.add(
+            Credential(name=name, sealed=bot.yard.facilities.sealer.seal(value), updated_at=tx.now)
+        )
+
+    await bot.yard.store.write(add)
+
+
+async def test_a_stored_credential_can_be_used_and_deleted_but_not_read(manage):
+    yard = await manage()
+    await store(yard.bot, "FINDER", "stored-value-8")
+    await store(yard.bot, "oauth:wiki", "a-login-9")
+    assert [each["name"] for each in await yard("resource_list", kind="credential")] == ["FINDER"]
+    assert list(await yard("resource_get", kind="credential", name="FINDER")) == ["name", "updated"]
+    await yard.refusal("resource_delete", kind="credential", name="oauth:wiki")
+    leak = {"description": "${FINDER}"}
+    assert "takes no secret" in await yard.refusal("resource_update", kind="bot", name="desk", fields=leak)
+
+    await yard("resource_create", kind="binding", name="web", fields={"search": {"api_key": "${FINDER}"}})
+    assert yard.bot.yard.setup().default.toolsets[-1].search.api_key.get_secret_value() == "stored-value-8"
+    assert "FINDER is not set" in await yard.refusal("resource_delete", kind="credential", name="FINDER")
+    yard.bot.write(".env", "FINDER=from-the-file-10")
+    assert yard.bot.yard.setup().default.toolsets[-1].search.api_key.get_secret_value() == "from-the-file-10"
+    await yard("resource_delete", kind="credential", name="FINDER")
+
+
+async def test_with_another_key_credentials_are_kept_and_warned_of(manage):
+    bot = (await manage()).bot
+    await store(bot, "FINDER", "stored-value-8")
+    bot.write(".env", "BOTYARD_KEY=another-key")
+    bot.yard.setup()
+    assert "FINDER" not in bot.yard.facilities.env
+    assert any("FINDER: Credentials were saved with another key" in str(each) for each in bot.yard.warnings)

@@ -3,12 +3,12 @@
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import reduce
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 from botyard.common.errors import BotyardError
@@ -50,20 +50,25 @@ class InFile:
             raise BotyardError(f"{self.name} cannot be written: {error.strerror}.") from None
 
     def _replace(self, path: Path, text: str) -> None:
-        with path.open("r+b") as old, NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as new:
-            try:
-                new.write(text.encode())
-                new.flush()
-                os.fsync(new.fileno())
-                shutil.copymode(path, new.name)
-                # Our own writers take turns through the database. A person's editor does not.
-                if old.read() != self.text.encode() or not os.path.samestat(
-                    os.fstat(old.fileno()), path.stat()
-                ):
-                    raise BotyardError(f"{self.name} was edited meanwhile, and is left as it is. Try again.")
-                Path(new.name).replace(path)
-            finally:
-                Path(new.name).unlink(missing_ok=True)
+        if not os.access(path, os.W_OK):
+            raise BotyardError(f"{self.name} is read-only, and is left as it is.")
+        spare = path.with_name(f".{path.name}.new")
+        try:
+            with spare.open("wb") as file:
+                shutil.copymode(path, spare)
+                file.write(text.encode())
+                file.flush()
+                os.fsync(file.fileno())
+            # Our own writers take turns through the database. A person's editor does not.
+            if path.read_bytes() != self.text.encode():
+                raise BotyardError(f"{self.name} was edited meanwhile, and is left as it is. Try again.")
+            spare.replace(path)
+        finally:
+            spare.unlink(missing_ok=True)
+        with suppress(OSError):  # Not every system can flush a folder.
+            folder = os.open(path.parent, os.O_RDONLY)
+            os.fsync(folder)
+            os.close(folder)
 
 
 @dataclass(frozen=True)
