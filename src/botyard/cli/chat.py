@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from botyard.cli.app import HERE, BotArgument, Directory, in_yard
-from botyard.cli.picking import AskFirst, Folder, FolderAccess, Tools, checked_picks
+from botyard.cli.picking import AskFirst, Folder, FolderAccess, Tools
 
 if TYPE_CHECKING:
     from botyard.yard import Yard
@@ -31,9 +31,11 @@ def chat(
     async def talk(yard: "Yard") -> bool:
         from botyard.cli.logs import log_to_file
         from botyard.cli.plain import converse, stdin_lines
+        from botyard.runtime.picks import check_picks, picks_from
 
         log_to_file(yard.root)
-        picked = await checked_picks(yard, yard.scope(bot), tools, folder, access, ask_first)
+        picked = picks_from(yard.setup().catalog, tools or (), folder, access, ask_first)
+        await check_picks(yard.setup(), yard.facilities, yard.scope(bot), picked)
         if picks := await yard.terminal(bot).pick(picked):
             typer.echo(f"Until /new, this chat also has: {', '.join(map(str, picks))}", err=True)
         if message is None and sys.stdin.isatty() and sys.stdout.isatty():

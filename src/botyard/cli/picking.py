@@ -1,16 +1,11 @@
 """The options with which a person picks tools for a conversation."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from botyard.common.words import Access, Pick
-
-if TYPE_CHECKING:
-    from botyard.tools import Scope
-    from botyard.yard import Yard
+from botyard.common.words import Access
 
 Tools = Annotated[
     list[str] | None, typer.Option("--tool", metavar="NAME", help="Add a tool or a toolset. Repeatable.")
@@ -23,14 +18,3 @@ Folder = Annotated[
 ]
 FolderAccess = Annotated[Access | None, typer.Option("--access", help="For the folder. Default: read_only.")]
 AskFirst = Annotated[bool, typer.Option("--ask-first", help="Their first request to each host asks.")]
-
-
-async def checked_picks(
-    yard: "Yard", scope: "Scope", tools: Tools, folder: Folder, access: FolderAccess, ask_first: AskFirst
-) -> tuple[Pick, ...]:
-    from botyard.runtime.picks import check_picks, picks_from
-
-    setup = yard.setup()
-    if picks := picks_from(setup.catalog, tools or (), folder, access, ask_first):
-        await check_picks(setup, yard.facilities, replace(scope, picks=picks))
-    return picks

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from botyard.cli.app import HERE, AsJson, Directory, group, in_yard, print_rows, transact
+from botyard.cli.picking import AskFirst, Folder, FolderAccess, Tools
 from botyard.common.errors import BotyardError
 
 if TYPE_CHECKING:
@@ -19,6 +20,10 @@ def start(
     prompt: Annotated[str, typer.Argument(metavar="PROMPT", help="The task.")],
     bot: Annotated[str | None, typer.Option(help="Default: the bot in bot.yaml.")] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Stay until it ends, and print its result.")] = False,
+    tools: Tools = None,
+    folder: Folder = None,
+    access: FolderAccess = None,
+    ask_first: AskFirst = False,
     directory: Directory = HERE,
 ) -> None:
     """Start a session, and print its id."""
@@ -28,9 +33,11 @@ def start(
     async def begin(yard: "Yard") -> bool:
         from botyard.cli.logs import log_to_file
         from botyard.cli.plain import follow_session
+        from botyard.runtime.picks import picks_from
 
         log_to_file(yard.root)
-        session = await yard.start_session(agent, prompt, bot, attended=wait)
+        picks = picks_from(yard.setup().catalog, tools or (), folder, access, ask_first)
+        session = await yard.start_session(agent, prompt, bot, attended=wait, picks=picks)
         if wait:
             typer.echo(f"Session {session.id}", err=True)
             return await follow_session(yard, session)

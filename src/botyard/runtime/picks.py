@@ -47,10 +47,10 @@ def _pick(catalog: Catalog, name: str) -> Pick:
     return Pick(tool.toolset, tool.id)
 
 
-async def check_picks(setup: Setup, facilities: Facilities, scope: Scope) -> None:
+async def check_picks(setup: Setup, facilities: Facilities, scope: Scope, picks: tuple[Pick, ...]) -> None:
     """Raises for a pick that would give the agent nothing."""
-    toolbox = await setup.ready(scope, facilities)
-    for pick in scope.picks:
+    for pick in picks:
+        toolbox = await setup.ready(replace(scope, picks=picks), facilities)
         homes = setup.catalog.parts(pick.toolset)
         got = [each.tool.id for each in toolbox.offered.values() if each.tool.toolset in homes]
         if not (pick.tool in got if pick.tool else got):

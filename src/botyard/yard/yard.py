@@ -22,6 +22,7 @@ from botyard.runtime.dispatcher import Dispatcher, Show
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.links import Links
 from botyard.runtime.locks import TurnLocks
+from botyard.runtime.picks import check_picks
 from botyard.runtime.scheduler import Scheduler
 from botyard.runtime.schedules.from_files import match_files
 from botyard.runtime.servers import Servers
@@ -171,6 +172,7 @@ class Yard:
         if bot is None and agent not in self.setup().default.roster and agent in self.setup().bots:
             bot = agent
         scope = self.scope(bot, agent, Surface.SESSION)
+        await check_picks(self.setup(), self.facilities, scope, picks)
         return await self.store.write(
             lambda tx: inbox.start_session(tx, scope.bot, agent, prompt, attended=attended, picks=picks)
         )
