@@ -1,73 +1,53 @@
-import asyncio
-import hmac
-import json
-from contextlib import suppress
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from http import HTTPStatus
-from typing import Any
 
 from aiogram import Bot
 from aiogram.client.telegram import PRODUCTION, TelegramAPIServer
-from aiogram.methods import TelegramMethod
-from aiogram.types import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
+from aiogram.types import BotCommand
 from aiogram.utils.token import TokenValidationError
 
 from botyard.channel import (
-    Button,
+    Attachment,
     Channel,
     ChannelError,
+    Diagnosis,
     Host,
-    Incoming,
+    MenuItem,
     Misconfigured,
-    OutcomeUnknown,
     Outgoing,
     Place,
-    RateLimited,
-    Unavailable,
+    Preview,
     Undeliverable,
-    WebhookRequest,
-    WebhookResponse,
-    backoff,
     tables_as_text,
     utf16_length,
 )
+from botyard_telegram import diagnosis, posting, previews
 from botyard_telegram.formatting import Rendering
-from botyard_telegram.session import ANSWER_SECONDS, COPY_THE_TOKEN, BadRequest, Session
+from botyard_telegram.intake import Intake
+from botyard_telegram.session import COPY_THE_TOKEN, COURTESY_SECONDS, Session
 from botyard_telegram.settings import TelegramSettings
-from botyard_telegram.updates import Update, User, message_id
 
-UPDATE_KINDS = ["message", "callback_query", "my_chat_member"]
-POLL_SECONDS = 25
-COURTESY_SECONDS = 5
-"""How long to wait on a request whose failure does no harm."""
+MOST_COMMANDS = 100
 MOST_ENTITIES = 100
 """Telegram is reported to drop a message's formatting, links included, beyond this many."""
-ROW_LETTERS = 24
-"""Buttons share a row while their labels come to no more than this."""
-
-
-class GetRawUpdates(TelegramMethod[list[dict[str, Any]]]):
-    """aiogram's own `GetUpdates` fails a whole batch over one update that it cannot parse."""
-
-    __returning__ = list[dict[str, Any]]
-    __api_method__ = "getUpdates"
-
-    offset: int | None
-    timeout: int = POLL_SECONDS
-    allowed_updates: list[str] = UPDATE_KINDS
 
 
 class TelegramChannel(Channel[TelegramSettings]):
-    text_limit = 4_096
+    text_limit = posting.TEXT_LIMIT
     has_buttons = True
     typing_lasts = 4
+    download_limit = 20 * 1024 * 1024
+    upload_limit = 50_000_000
 
     def __init__(self, settings: TelegramSettings, host: Host) -> None:
         super().__init__(settings, host)
         self._session = Session(
             api=TelegramAPIServer.from_base(settings.api_url) if settings.api_url else PRODUCTION
         )
-        self._warn_of_privacy = False
+        self._previews = previews.Previews()
+        self._usernames: dict[str, str] = {}
 
     @cached_property
     def _bot(self) -> Bot:
@@ -77,135 +57,61 @@ class TelegramChannel(Channel[TelegramSettings]):
             raise Misconfigured(f"the token does not look like 123456:ABC-xyz. {COPY_THE_TOKEN}") from None
 
     async def run(self) -> None:
-        try:
-            me = await self._bot.get_me()
-            self._me = User(id=me.id, username=me.username or "")
-            self._warn_of_privacy = not me.can_read_all_group_messages
-            await (self._set_webhook() if self.settings.webhook_url else self._require_no_webhook())
-        except OutcomeUnknown as error:
-            raise Unavailable(str(error)) from None
-        self.host.ready(f"@{me.username}")
-        await (asyncio.Event().wait() if self.settings.webhook_url else self._poll())
+        intake = Intake(self._bot, self.settings, self.host)
+        self._usernames = intake.usernames
+        await intake.run()
 
     async def close(self) -> None:
         await self._session.close()
 
-    async def _require_no_webhook(self) -> None:
-        if (await self._bot.get_webhook_info()).url:
-            raise Misconfigured(
-                "this bot has a webhook, so it cannot poll. Set `webhook_url` to use one, or remove it with: "
-                "curl https://api.telegram.org/bot$TELEGRAM_BOT_TOKEN/deleteWebhook"
-            )
-
-    async def _poll(self) -> None:
-        """A poll's offset confirms every update below it, so it passes only those that are committed."""
-        offset, failures = None, 0
-        while True:
-            try:
-                updates = await self._bot(GetRawUpdates(offset=offset), POLL_SECONDS + ANSWER_SECONDS)
-                # An offset is not kept once it has been heard: after a quiet week, ids start anywhere.
-                offset = None
-                if updates:
-                    await self._take(*updates)
-                    offset = updates[-1]["update_id"] + 1
-                failures = 0
-            except Misconfigured:
-                raise
-            except Exception as error:
-                failures += 1
-                wait = error.retry_after if isinstance(error, RateLimited) else backoff(failures)
-                self.host.warn(f"could not take updates, trying again in {wait:g} s: {error}")
-                await self.host.clock.sleep(wait)
-
-    async def _set_webhook(self) -> None:
-        await self.host.serve_webhook(self._on_webhook)
-        try:
-            await self._bot.set_webhook(
-                self.settings.webhook_url,
-                allowed_updates=UPDATE_KINDS,
-                secret_token=self.settings.secret_token(),
-            )
-        except BadRequest as error:
-            advice = "It must be a public HTTPS address on port 443, 80, 88 or 8443."
-            raise Misconfigured(f'Telegram refused `webhook_url` with "{error}". {advice}') from None
-
-    async def _on_webhook(self, request: WebhookRequest) -> WebhookResponse:
-        offered = request.headers.get("x-telegram-bot-api-secret-token", "")
-        if not (offered.isascii() and hmac.compare_digest(offered, self.settings.secret_token())):
-            return WebhookResponse(HTTPStatus.UNAUTHORIZED)
-        try:
-            update = json.loads(request.body)
-        except ValueError:
-            return WebhookResponse(HTTPStatus.BAD_REQUEST)
-        try:
-            await self._take(update)
-        except Exception as error:
-            self.host.warn(f"could not take an update, so Telegram will send it again: {error}")
-            return WebhookResponse(HTTPStatus.INTERNAL_SERVER_ERROR)
-        return WebhookResponse()
-
-    async def _take(self, *raw_updates: object) -> None:
-        """Commit what some updates mean. It raises only if they should come again."""
-        taken: list[Update] = []
-        events: list[Incoming] = []
-        for raw in raw_updates:
-            try:
-                update = Update.model_validate(raw)
-                event = update.incoming(self._me)
-            except ValueError as error:
-                self.host.warn(f"skipped an update that could not be read ({type(error).__name__})")
-                continue
-            taken.append(update)
-            if update.message and update.message.move:
-                await self.host.receive(*events)  # They were said in the old room.
-                events.clear()
-                await self.host.room_moved(*update.message.move)
-            if event:
-                events.append(event)
-        await self.host.receive(*events)
-        for update in taken:
-            await self._follow_up(update)
-
-    async def _follow_up(self, update: Update) -> None:
-        if update.callback_query:
-            # This only stops the button's spinner, and is refused if the press is old.
-            with suppress(ChannelError):
-                await self._bot.answer_callback_query(
-                    update.callback_query.id, request_timeout=COURTESY_SECONDS
-                )
-        if self._warn_of_privacy and update.my_chat_member and update.my_chat_member.is_plain_member_of_group:
-            self._warn_of_privacy = False
-            self.host.warn(
-                f"privacy mode hides mentions in group {update.my_chat_member.chat.id}. Make the bot an "
-                "admin there, or turn privacy off with /setprivacy at @BotFather and add the bot again."
-            )
-
     async def send(self, message: Outgoing) -> str:
-        formatted = Rendering(message.text)
-        try:
-            return await self._post(message, formatted)
-        except BadRequest:
-            # No code marks a refusal as being about formatting, so leaving it out is the way to know.
-            if not formatted.entities:
-                raise
-            return await self._post(message, Rendering(message.text, plain=True))
+        if message.mention and not message.mention.isdecimal():
+            self.host.warn(f"cannot mention '{message.mention}': use the person's numeric Telegram user id")
+            message = replace(message, mention="")
+        return await posting.send(self._bot, message)
 
-    async def _post(self, message: Outgoing, rendering: Rendering) -> str:
-        sent = await self._bot.send_message(
-            message.place.room,
-            rendering.text,
-            message_thread_id=_topic(message.place),
-            entities=rendering.entities or None,
-            reply_markup=_keyboard(message.buttons),
-            # A preview would have Telegram fetch any address that a model writes.
-            link_preview_options=LinkPreviewOptions(is_disabled=True),
-        )
-        return message_id(sent.chat.id, sent.message_id)
+    def preview_pace(self, place: Place) -> float:
+        return self._previews.pace(place)
+
+    async def show(self, preview: Preview) -> str | None:
+        return await self._previews.show(self._bot, preview)
+
+    async def finish(self, handle: str, message: Outgoing) -> str:
+        return await previews.finish(self._bot, handle, message)
+
+    async def withdraw(self, place: Place, handle: str) -> None:
+        await previews.withdraw(self._bot, handle)
+
+    async def download(self, file: Attachment, most_bytes: int) -> bytes:
+        return await self._session.download(self._bot, file.handle, most_bytes)
+
+    def link(self, place: Place, person: str = "") -> str | None:
+        if place.room.isdecimal() or (person and not place.room.startswith("-")):
+            person = person or place.room
+            username = self._usernames.get(person)
+            return f"https://t.me/{username}" if username else f"tg://user?id={person}"
+        # Only a supergroup has links, and each leads to a message: one past the last opens at the end.
+        supergroup = re.fullmatch(r"-100(\d{10})", place.room)
+        return f"https://t.me/c/{supergroup[1]}/{place.thread or 999_999_999}" if supergroup else None
+
+    async def set_menu(self, commands: Sequence[MenuItem]) -> None:
+        listed = [item for item in commands if re.fullmatch(r"[a-z0-9_]{1,32}", item.name)][:MOST_COMMANDS]
+        if left_out := ", ".join(f"/{item.name}" for item in commands if item not in listed):
+            rule = f"{MOST_COMMANDS} commands, named with up to 32 of a-z 0-9 _"
+            self.host.warn(f"Telegram's menu lacks {left_out}: it takes {rule}")
+        await self._bot.set_my_commands([_menu_entry(item) for item in listed])
+
+    async def diagnose(self) -> list[Diagnosis]:
+        try:
+            me, webhook = await self._bot.get_me(), await self._bot.get_webhook_info()
+        except ChannelError as error:
+            return [diagnosis.of_failure(error)]
+        return [*diagnosis.of_account(me), diagnosis.of_webhook(webhook, self.settings.webhook_url)]
 
     async def typing(self, place: Place, active: bool) -> None:
         if active:
             await self._bot.send_chat_action(
-                place.room, "typing", message_thread_id=_topic(place), request_timeout=COURTESY_SECONDS
+                place.room, "typing", message_thread_id=posting.topic(place), request_timeout=COURTESY_SECONDS
             )
 
     async def direct_place(self, person: str) -> Place:
@@ -225,15 +131,6 @@ class TelegramChannel(Channel[TelegramSettings]):
         return (5, 5) if place.room.isdecimal() else (20, 60)
 
 
-def _topic(place: Place) -> int | None:
-    if place.thread and not place.thread.isdecimal():
-        raise Undeliverable(f"'{place.thread}' is not a Telegram topic id, which is a number")
-    return int(place.thread) if place.thread else None
-
-
-def _keyboard(buttons: tuple[Button, ...]) -> InlineKeyboardMarkup | None:
-    keys = [InlineKeyboardButton(text=button.label, callback_data=button.value) for button in buttons]
-    one_row = len(keys) <= 4 and sum(len(key.text) for key in keys) <= ROW_LETTERS
-    return (
-        InlineKeyboardMarkup(inline_keyboard=[keys] if one_row else [[key] for key in keys]) if keys else None
-    )
+def _menu_entry(item: MenuItem) -> BotCommand:
+    usage = f" (/{item.name} {item.arguments})" if item.arguments else ""
+    return BotCommand(command=item.name, description=(item.summary + usage)[:256] or item.name)

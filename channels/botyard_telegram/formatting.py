@@ -9,36 +9,53 @@ from aiogram.types import MessageEntity
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from botyard.channel import utf16_length
+from botyard.channel import Sender, utf16_length
 
 # A link definition renders as nothing, and splitting may part it from its use.
 _PARSER = MarkdownIt("js-default").disable(["table", "reference"])
 _STYLES = {"strong": "bold", "heading": "bold", "em": "italic", "s": "strikethrough"}
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=\w|$)")
 _ADDRESS_WITH_AT = re.compile(r"(https?://[^\s@]+/@\S*[\w/])")
+_HALF_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\s]*\Z")
+_BARE_MARKS = re.compile(r"(?<!\S)[-*_~`#>]{1,6}\Z|(?<!~)~\Z")
+_OPENER = re.compile(r"(?<![\w*~])(?:\*{1,3}|_{1,2}|~~)(?=[\w`\"'\[])")
 WORD_JOINER = "\u2060"
 """Invisible, and enough to keep Telegram from reading `@name` as a mention."""
 
 
 class Rendering:
-    """With `plain`, there are no entities and each link's address is spelled out."""
+    """With `plain`, there is no formatting and each link's address is spelled out."""
 
-    def __init__(self, markdown: str, *, plain: bool = False) -> None:
+    def __init__(self, markdown: str, *, plain: bool = False, mention: Sender | None = None) -> None:
         self.entities: list[MessageEntity] = []
         self._plain = plain
         self._pieces: list[str] = []
         self._length = 0
         self._open: list[str] = []
         self._indent = ""
+        if mention:
+            self._write(_defused(mention.name))
+            url = f"tg://user?id={mention.id}"
+            self.entities.append(MessageEntity(type="text_link", offset=0, length=self._length, url=url))
+            self._write("\n" if markdown else "")
         self._blocks(_tree(markdown), "\n\n")
         if not self.text.strip():
             # Telegram refuses an empty message, which is what a lone "#" renders as.
             self.entities.clear()
-            self._pieces = [_defused(markdown)]
+            self._pieces, self._length = [], 0
+            self._write(_defused(markdown.strip()))
 
     @property
     def text(self) -> str:
         return "".join(self._pieces)
+
+    def add_status(self, status: str, limit: int) -> None:
+        """Put a line of plain words under the text, if there is room."""
+        gap, line = "\n\n" if self._length else "", _defused(status)
+        if line and self._length + utf16_length(gap + line) <= limit:
+            self._write(gap)
+            with self._entity("italic"):
+                self._write(line)
 
     def _write(self, text: str) -> None:
         self._pieces.append(text)
@@ -123,6 +140,18 @@ class Rendering:
             # Among the other schemes is tg://user, which would be a mention.
             self._children(node)
             self._words(f" ({url})" if url else "")
+
+
+def mended(markdown: str) -> str:
+    """Close what is still open in half-written Markdown, so that its marks do not flash by."""
+    text = _HALF_LINK.sub(r"\1", _BARE_MARKS.sub("", markdown.rstrip())).rstrip()
+    last = next((token for token in reversed(_PARSER.parse(text)) if token.content), None)
+    if not last or not last.children:
+        return text
+    # Marks that found their partners are no longer in the text.
+    loose = "".join(token.content if token.type == "text" else "x" for token in last.children)
+    prose, tick, _ = loose.partition("`")
+    return text + tick + "".join(reversed(_OPENER.findall(prose + tick)))
 
 
 @lru_cache(maxsize=1)

@@ -1,5 +1,6 @@
 """aiogram's HTTP session, failing in the contract's terms."""
 
+from contextlib import aclosing
 from http import HTTPStatus
 from typing import cast
 
@@ -13,7 +14,14 @@ from aiogram.exceptions import (
     TelegramRetryAfter,
 )
 from aiogram.methods.base import Response, TelegramMethod, TelegramType
-from aiohttp import ClientConnectorError, ClientTimeout, ConnectionTimeoutError, InvalidURL
+from aiohttp import (
+    ClientConnectorError,
+    ClientError,
+    ClientResponseError,
+    ClientTimeout,
+    ConnectionTimeoutError,
+    InvalidURL,
+)
 
 from botyard.channel import (
     ChannelError,
@@ -21,12 +29,16 @@ from botyard.channel import (
     OutcomeUnknown,
     RateLimited,
     RoomMoved,
+    TooLarge,
     Unavailable,
     Undeliverable,
 )
 
 CONNECT_SECONDS = 10
 ANSWER_SECONDS = 30
+TRANSFER_SECONDS = 300
+COURTESY_SECONDS = 5
+"""How long to wait on a request whose failure does no harm."""
 COPY_THE_TOKEN = "Copy it again from @BotFather into the channel's `token`."
 ONE_RECEIVER = "A token serves one program at a time: stop the other, or get a second bot from @BotFather."
 
@@ -36,6 +48,10 @@ _response_classes: set[type] = set()
 
 class BadRequest(Undeliverable):
     """Telegram did not like what the request said."""
+
+
+class Unchanged(BadRequest):
+    """An edit to what the message says already."""
 
 
 class Session(AiohttpSession):
@@ -50,6 +66,29 @@ class Session(AiohttpSession):
             return await super().make_request(bot, method, cast(int, limits))
         except TelegramNetworkError as error:
             raise _network_failure(error.__cause__) from None
+
+    async def download(self, bot: Bot, file_id: str, most_bytes: int) -> bytes:
+        too_large = TooLarge(f"the file is over {most_bytes:,} bytes")
+        content = bytearray()
+        try:
+            # A file's address lasts an hour, and its id for good.
+            file = await bot.get_file(file_id)
+            if (file.file_size or 0) > most_bytes:
+                raise too_large
+            if not file.file_path:
+                raise Undeliverable("Telegram no longer has the file")
+            url = self.api.file_url(bot.token, file.file_path)
+            async with aclosing(self.stream_content(url, timeout=TRANSFER_SECONDS)) as chunks:
+                async for chunk in chunks:
+                    content += chunk
+                    if len(content) > most_bytes:
+                        raise too_large
+        except ClientResponseError as error:
+            kind = Undeliverable if error.status == HTTPStatus.NOT_FOUND else Unavailable
+            raise kind(f"Telegram did not hand over the file (HTTP {error.status})") from None
+        except (ClientError, TimeoutError, OutcomeUnknown):
+            raise Unavailable("the connection to Telegram broke while fetching the file") from None
+        return bytes(content)
 
     def check_response(
         self, bot: Bot, method: TelegramMethod[TelegramType], status_code: int, content: str
@@ -87,6 +126,11 @@ def _network_failure(cause: BaseException | None) -> ChannelError:
 
 def _refusal(status: int, description: str) -> ChannelError:
     match status:
+        # Nothing but their words tells these two from any other bad request.
+        case HTTPStatus.BAD_REQUEST if "message is not modified" in description:
+            return Unchanged(description)
+        case HTTPStatus.BAD_REQUEST if "file is too big" in description:
+            return TooLarge("the file is over Telegram's limit for bots")
         case HTTPStatus.BAD_REQUEST:
             return BadRequest(description)
         case HTTPStatus.UNAUTHORIZED:
@@ -95,7 +139,9 @@ def _refusal(status: int, description: str) -> ChannelError:
             return Misconfigured(f"no bot was found. Check `api_url`, then the token. {COPY_THE_TOKEN}")
         case HTTPStatus.CONFLICT:
             return Misconfigured(f'Telegram says "{description}". {ONE_RECEIVER}')
-        case HTTPStatus.FORBIDDEN | HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+        case HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            return TooLarge("the file is over Telegram's limit for bots")
+        case HTTPStatus.FORBIDDEN:
             return Undeliverable(description)
         case _:
             return Unavailable(f"{description} (HTTP {status})")

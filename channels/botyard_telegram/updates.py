@@ -8,27 +8,10 @@ import re
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
-from botyard.channel import Incoming, Place, Sender
-
-ATTACHMENTS = {
-    "photo": "photo",
-    "animation": "animation",
-    "video": "video",
-    "video_note": "video message",
-    "voice": "voice message",
-    "audio": "audio",
-    "document": "file",
-    "sticker": "sticker",
-    "venue": "place",
-    "location": "location",
-    "contact": "contact",
-    "poll": "poll",
-    "dice": "dice",
-    "story": "story",
-}
-"""The first that a message has describes it: an animation is also a document, and a venue a location."""
+from botyard.channel import Incoming, Place, Remark, Sender
+from botyard_telegram.media import Media
 
 
 class User(BaseModel):
@@ -46,6 +29,11 @@ class Chat(BaseModel):
     id: int
     type: str
     title: str = ""
+    first_name: str = ""
+    last_name: str = ""
+
+    def as_sender(self) -> Sender:
+        return Sender(str(self.id), self.title or f"{self.first_name} {self.last_name}".strip())
 
 
 class Entity(BaseModel):
@@ -56,9 +44,29 @@ class Entity(BaseModel):
     user: User | None = None
 
 
-class Message(BaseModel):
-    model_config = ConfigDict(extra="allow")
+class Quote(BaseModel):
+    text: str
 
+
+class Origin(BaseModel):
+    sender_user: User | None = None
+    sender_user_name: str = ""
+    sender_chat: Chat | None = None
+    chat: Chat | None = None
+
+    @property
+    def sender(self) -> Sender:
+        known = self.sender_user or self.sender_chat or self.chat
+        return known.as_sender() if known else Sender("", self.sender_user_name)
+
+
+class ExternalReply(Media):
+    """A message in another chat or topic. Its words come as the reply's `quote`."""
+
+    origin: Origin
+
+
+class Message(Media):
     message_id: int
     date: datetime
     chat: Chat
@@ -67,6 +75,9 @@ class Message(BaseModel):
     message_thread_id: int | None = None
     is_topic_message: bool = False
     reply_to_message: "Message | None" = None
+    external_reply: ExternalReply | None = None
+    quote: Quote | None = None
+    media_group_id: str = ""
     forum_topic_created: dict[str, Any] | None = None
     text: str = ""
     entities: list[Entity] = []
@@ -83,9 +94,8 @@ class Message(BaseModel):
     @property
     def sender(self) -> Sender | None:
         # With `sender_chat`, the author is a placeholder that every anonymous sender shares.
-        if self.sender_chat:
-            return Sender(str(self.sender_chat.id), self.sender_chat.title)
-        return self.author.as_sender() if self.author else None
+        author = self.sender_chat or self.author
+        return author.as_sender() if author else None
 
     @property
     def move(self) -> tuple[str, str] | None:
@@ -94,20 +104,35 @@ class Message(BaseModel):
         return (str(old), str(new)) if old != new else None
 
     @property
-    def attachments(self) -> tuple[str, ...]:
-        for field, words in ATTACHMENTS.items():
-            if found := getattr(self, field, None):
-                details = found if isinstance(found, dict) else {}
-                names = (details.get(name) for name in ("file_name", "emoji", "title", "question"))
-                return (f"{words} {next(filter(None, names), '')}".strip(),)
-        return ()
-
-    def replied_to(self, bot: User) -> str | None:
+    def parent(self) -> "Message | None":
         # Within a topic, a message that replies to nothing is given as a reply to the topic's creation.
         earlier = self.reply_to_message
-        if earlier and earlier.author and earlier.author.id == bot.id and not earlier.forum_topic_created:
-            return message_id(earlier.chat.id, earlier.message_id)
+        return earlier if earlier and not earlier.forum_topic_created else None
+
+    def replied_to(self, bot: User) -> str | None:
+        if (parent := self.parent) and parent.author and parent.author.id == bot.id:
+            return message_id(parent.chat.id, parent.message_id)
         return None
+
+    def quoted(self, bot: User) -> Remark | None:
+        source: Media
+        if parent := self.parent:
+            source, sender, text = parent, parent.sender, _read(parent, bot)[0]
+        elif external := self.external_reply:
+            source, sender, text = external, external.origin.sender, ""
+        else:
+            return None
+        notes = (f"({words})" for words in source.attachments)
+        text = " ".join([self.quote.text if self.quote else text, *notes]).strip()
+        speaker = "" if sender and sender.id == str(bot.id) else (sender and sender.name) or "Someone"
+        return Remark(speaker, text, source.files) if text or source.files else None
+
+    @property
+    def turns_to_somebody(self) -> bool:
+        """It has a mention, or replies to a message that is not the sender's own."""
+        kinds = {entity.type for entity in self.entities or self.caption_entities}
+        replies = self.parent is not None and self.parent.sender != self.sender
+        return replies or bool(kinds & {"mention", "text_mention"})
 
 
 class Press(BaseModel):
@@ -115,6 +140,13 @@ class Press(BaseModel):
     author: User = Field(alias="from")
     message: Message | None = None
     data: str | None = None
+
+
+class Stop(BaseModel):
+    """A press of a draft's stop button. It names no sender, since drafts exist only in private chats."""
+
+    chat: Chat
+    message_thread_id: int | None = None
 
 
 class Member(BaseModel):
@@ -135,6 +167,7 @@ class Update(BaseModel):
     message: Message | None = None
     callback_query: Press | None = None
     my_chat_member: Membership | None = None
+    stopped_message_generation: Stop | None = None
 
     def incoming(self, bot: User) -> Incoming | None:
         key = f"{bot.id}:{self.update_id}"
@@ -143,22 +176,31 @@ class Update(BaseModel):
             return Incoming(
                 key, press.message.place, press.author.as_sender(), direct=direct, button=press.data
             )
+        if (stop := self.stopped_message_generation) and stop.chat.type == "private":
+            place = Place(str(stop.chat.id), str(stop.message_thread_id or ""))
+            return Incoming(key, place, stop.chat.as_sender(), "/stop", direct=True)
         message = self.message
-        if not message or not message.sender or not (message.text or message.attachments):
+        if not message or not message.sender or not (message.text or message.files or message.attachments):
             return None
         text, called = _read(message, bot)
         direct = message.chat.type == "private"
         reply_to = message.replied_to(bot)
+        addressed = direct or (reply_to is not None if called is None else called)
         return Incoming(
             key,
             message.place,
             message.sender,
             text,
             direct=direct,
-            addressed=direct or (reply_to is not None if called is None else called),
+            addressed=addressed,
             reply_to=reply_to,
             attachments=message.attachments,
             sent_at=message.date,
+            files=message.files,
+            album=message.media_group_id,
+            quoted=message.quoted(bot),
+            message_id=message_id(message.chat.id, message.message_id),
+            for_others=not addressed and (called is False or message.turns_to_somebody),
         )
 
 

@@ -30,6 +30,8 @@ class _Held:
 class Delivery:
     def __init__(self) -> None:
         self.webhook_url = ""
+        self.webhook_error = ""
+        """Why a delivery last failed. As on Telegram, a later success does not clear it."""
         self.kinds: list[str] = []
         """The last `allowed_updates` given. Empty means all."""
         self.waiting_poll: object | None = None
@@ -68,7 +70,8 @@ class Delivery:
 
     async def get_webhook_info(self, form: Json) -> Json:
         pending = len(self._live())
-        return {"url": self.webhook_url, "has_custom_certificate": False, "pending_update_count": pending}
+        info = {"url": self.webhook_url, "has_custom_certificate": False, "pending_update_count": pending}
+        return info | ({"last_error_message": self.webhook_error} if self.webhook_error else {})
 
     async def set_webhook(self, form: Json) -> bool:
         url, secret = form.get("url", ""), form.get("secret_token", "")
@@ -80,7 +83,7 @@ class Delivery:
         self._choose_kinds(form)
         if form.get("drop_pending_updates") == "true":
             self._held.clear()
-        self.webhook_url = url
+        self.webhook_url, self.webhook_error = url, ""
         if url:
             self.waiting_poll = None
             self._courier = asyncio.create_task(self._deliver(url, secret))
@@ -105,10 +108,13 @@ class Delivery:
             while True:
                 held, *_ = await until(self._live, MESSAGE_SECONDS)
                 failures += 1
+                error = "Connection refused"
                 with suppress(ClientError, TimeoutError):
                     async with http.post(url, json=held.update, allow_redirects=False) as response:
+                        error = f"Wrong response from the webhook: {response.status} {response.reason}"
                         if response.status // 100 == 2:
                             self._held = [other for other in self._held if other is not held]
                             failures = 0
                 if failures:
+                    self.webhook_error = error
                     await asyncio.sleep(backoff(failures, first=0.05, longest=1))

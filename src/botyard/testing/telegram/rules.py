@@ -1,5 +1,6 @@
 """What Telegram refuses in a message, and what it finds in one."""
 
+import json
 import re
 from itertools import accumulate
 from typing import Any, TypeAlias
@@ -39,11 +40,17 @@ def find_entities(text: str) -> list[Json]:
     ]
 
 
-def check_text(text: str, entities: list[Json]) -> None:
-    if not text.strip():
+def read_text(form: Json, field: str = "text", *, may_be_empty: bool = False) -> tuple[str, list[Json]]:
+    """A request's `text` or `caption`, and its entities."""
+    is_caption = field == "caption"
+    text = form.get(field, "")
+    entities = json.loads(form.get("caption_entities" if is_caption else "entities", "[]"))
+    if "parse_mode" in form:
+        raise Violation("this fake reads entities, not parse_mode")
+    if not (text.strip() or may_be_empty):
         raise Violation("message text is empty")
-    if len(text) > 4_096:
-        raise Violation("message is too long")
+    if len(text) > (1_024 if is_caption else 4_096):
+        raise Violation("message caption is too long" if is_caption else "message is too long")
     boundaries = {0, *accumulate(map(utf16_length, text))}
     for entity in entities:
         if entity["type"] not in _FORMATS:
@@ -52,6 +59,18 @@ def check_text(text: str, entities: list[Json]) -> None:
             raise Violation("entity begins or ends outside the text or in the middle of a UTF-16 symbol")
         if entity["type"] == "text_link" and not re.match(r"(?i)tg:|https?://[^/\s]+\.\w", entity["url"]):
             raise Violation(f"entity URL '{entity['url']}' is invalid: Wrong HTTP URL")
+    return text, entities
+
+
+def read_commands(form: Json) -> list[Json]:
+    commands: list[Json] = json.loads(form.get("commands", "[]"))
+    if len(commands) > 100:
+        raise Violation("BOT_COMMANDS_TOO_MUCH")
+    if not all(re.fullmatch(r"[a-z0-9_]{1,32}", command["command"]) for command in commands):
+        raise Violation("BOT_COMMAND_INVALID")
+    if not all(1 <= len(command["description"]) <= 256 for command in commands):
+        raise Violation("BOT_COMMAND_DESCRIPTION_INVALID")
+    return commands
 
 
 def read_buttons(markup: Json) -> tuple[Button, ...]:

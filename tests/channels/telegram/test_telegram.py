@@ -2,19 +2,18 @@ import asyncio
 import subprocess
 import sys
 import traceback
-from datetime import UTC, datetime
 
 import pytest
-from aiohttp import ClientSession, web
+from aiohttp import web
 from pydantic import ValidationError
 
 from botyard.channel import (
     Button,
     Misconfigured,
     OutcomeUnknown,
-    Outgoing,
     Place,
     RateLimited,
+    Remark,
     RoomMoved,
     Sender,
     Unavailable,
@@ -23,55 +22,14 @@ from botyard.channel import (
     split_markdown,
 )
 from botyard.testing.clock import ManualClock
-from botyard.testing.host import RecordingHost
 from botyard.testing.platform import Fault
 from botyard.testing.server import LoopbackServer, until
 from botyard.testing.telegram import FakeTelegram
-from botyard.testing.telegram.platform import BOT, TOKEN
+from botyard.testing.telegram.api import BOT, TOKEN
 from botyard_telegram import plugin, session
 from botyard_telegram.adapter import TelegramChannel
 from botyard_telegram.formatting import Rendering
-
-
-@pytest.fixture
-async def telegram():
-    async with FakeTelegram() as fake:
-        yield fake
-
-
-@pytest.fixture
-def host():
-    return RecordingHost()
-
-
-@pytest.fixture
-async def channel(telegram, host):
-    async with host.running(adapter(telegram, host)) as running:
-        yield running
-
-
-def adapter(telegram, host, **settings):
-    return TelegramChannel(plugin.settings(**telegram.settings() | settings), host)
-
-
-def outgoing(place, text, *buttons):
-    return Outgoing("key", place, text, datetime.now(UTC), buttons)
-
-
-def direct(telegram):
-    return Place(telegram.person_id(1))
-
-
-async def heard(telegram, host):
-    """Everything committed since the last call, once Telegram has nothing left to deliver."""
-    await until(lambda: not telegram.delivery.unconfirmed)
-    events, host.events = host.events, []
-    return events
-
-
-async def call(telegram, method, **form):
-    async with ClientSession() as http, http.post(f"{telegram.url}/bot{TOKEN}/{method}", data=form) as answer:
-        return await answer.json()
+from channels.telegram.helpers import adapter, call, direct, heard, outgoing
 
 
 def test_the_plugin_and_the_fake_load_without_the_sdk():
@@ -153,18 +111,80 @@ async def test_replies_and_topics(telegram, host, channel):
     assert telegram.typing == [topic]
 
 
-async def test_attachments_are_described(telegram, host, channel):
-    await telegram.say("look", room=1, photo=True)
+async def test_what_a_reply_quotes(telegram, host, channel):
+    room, topic = Place(telegram.room_id(1)), await telegram.open_thread(1)
+    await channel.send(outgoing(room, "I **said** so"))
+    said = await telegram.say("one two", person=2, room=1, mention=False, photo=True)
+    (original,) = await heard(telegram, host)
+    await telegram.say("and this?", reply_to=said)
+    await telegram.say("did you?", reply_to=telegram.posts[0])
+    await telegram.say("no reply", place=topic)
+    elsewhere = {"origin": {"type": "hidden_user", "sender_user_name": "Ada"}, "sticker": {"emoji": "👍"}}
     for fields in (
-        {"document": {"file_name": "report.pdf"}},
-        {"animation": {"width": 1}, "document": {"a": 1}},
+        {"reply_to_message": telegram.messages[said.id], "quote": {"text": "two"}},
+        {"external_reply": elsewhere, "quote": {"text": "far away"}},
     ):
-        telegram.push(message=telegram.message(direct(telegram), telegram.user(1), **fields))
-    assert [(event.text, event.attachments, event.addressed) for event in await heard(telegram, host)] == [
-        ("look", ("photo",), True),
-        ("", ("file report.pdf",), True),
-        ("", ("animation",), True),
+        telegram.push(message=telegram.message(room, telegram.user(1), text="this", **fields))
+    assert original.files and original.message_id == said.id
+    assert [event.quoted for event in await heard(telegram, host)] == [
+        Remark("Person 2", "one two", original.files),
+        Remark("", "I said so"),
+        None,
+        Remark("Person 2", "two", original.files),
+        Remark("Ada", "far away (sticker 👍)"),
     ]
+
+
+async def test_what_is_meant_for_others(telegram, host, channel):
+    topic = await telegram.open_thread(1)
+    said = await telegram.say("an aside", place=topic, mention=False)
+    await telegram.say("adding to my own", reply_to=said, mention=False)
+    await telegram.say("ask @ada", place=topic)
+    await telegram.say("ask @ada")
+    assert not any(event.for_others or event.in_thread for event in await heard(telegram, host))
+    await telegram.say("I agree", person=2, reply_to=said, mention=False)
+    await telegram.say("@ada, look", place=topic, mention=False)
+    await telegram.say("/new@OtherBot", place=topic, mention=False)
+    assert [event.for_others for event in await heard(telegram, host)] == [True] * 3
+
+
+async def test_a_mention_pings_its_person_and_nobody_else(telegram, host, channel):
+    room, person = Place(telegram.room_id(1)), telegram.person_id(2)
+    for text, mention in [
+        ("**Help** @ada", person),
+        ("[a](http://b/c)", person),
+        ("Hi", "9"),
+        ("Hi", "@ada"),
+    ]:
+        await channel.send(outgoing(room, text, mention=mention))
+    await channel.send(outgoing(room, "x" * 4096, mention=person))
+    assert [(post.text, post.pings) for post in telegram.posts] == [
+        ("Person 2\nHelp @\u2060ada", True),
+        ("Person 2\na (http://b/c)", True),
+        ("9\nHi", True),
+        ("Hi", False),
+        ("Person 2", True),
+        ("x" * 4096, False),
+    ]
+    assert telegram.messages[telegram.posts[0].id]["entities"] == [
+        {"type": "text_link", "offset": 0, "length": 8, "url": f"tg://user?id={person}"},
+        {"type": "bold", "offset": 9, "length": 4},
+    ]
+    (warning,) = host.warnings
+    assert "numeric" in warning
+
+
+async def test_links_to_chats(telegram, host, channel):
+    room, person = telegram.room_id(1), telegram.person_id(1)
+    assert channel.link(Place(room, "7")) == "https://t.me/c/2000000001/7"
+    assert channel.link(Place(room), person) == "https://t.me/c/2000000001/999999999"
+    assert channel.link(Place("-1004567")) is None
+    assert channel.link(direct(telegram), person) == f"tg://user?id={person}"
+    telegram.push(
+        message=telegram.message(direct(telegram), telegram.user(1) | {"username": "ada"}, text="Hi")
+    )
+    await heard(telegram, host)
+    assert channel.link(direct(telegram), person) == "https://t.me/ada"
 
 
 async def test_edits_notices_and_unreadable_updates_block_nothing(telegram, host):
