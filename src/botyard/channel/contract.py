@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
 from botyard.channel.errors import OutcomeUnknown, Undeliverable
@@ -90,11 +91,18 @@ class Channel(ABC, Generic[SettingsT]):
         return None
 
     async def show(self, preview: Preview) -> str | None:
-        """Show a reply in progress, or its next state. A failure only delays the preview.
+        """Show a reply in progress, or its next state. `Unavailable` delays it, and other failures end it.
 
         Return a handle on the message that holds it, or None for a draft that fades by itself. The handle is
         stored, so that `finish` and `withdraw` work after a restart. The first state shown is never more than
         a status, so a crash before the handle is stored leaves no half answer behind.
+        """
+        return None
+
+    async def find_shown(self, preview: Preview, since: datetime) -> str | None:
+        """After a first `show` with an unknown outcome: the handle, if there is a message to withdraw.
+
+        Only the preview's key and place are given. No try to show it came before `since`.
         """
         return None
 

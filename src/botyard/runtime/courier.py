@@ -1,10 +1,10 @@
 """Delivers the outbox: in order within a chat, and no chat held up by another."""
 
 import asyncio
-from collections import Counter, deque
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 from weakref import WeakValueDictionary
@@ -17,21 +17,22 @@ from botyard.channel import (
     Place,
     RateLimited,
     RoomMoved,
+    TooLarge,
     Unavailable,
     Undeliverable,
-    split_markdown,
 )
 from botyard.common.clock import Clock, backoff
 from botyard.common.logs import get_logger
 from botyard.common.words import Address
 from botyard.runtime.addresses import DIRECT
 from botyard.runtime.lanes import Lanes
+from botyard.runtime.outbox import in_code
+from botyard.runtime.parts import REPEAT_MARK, file_part, text_parts
 from botyard.runtime.schedules.outcomes import undeliverable
 from botyard.runtime.setup import Setup
 from botyard.store import Store, StoreError, Transaction
 from botyard.store.records import Event, Post
 
-REPEAT_MARK = "(This may be a repeat.)\n\n"
 MOST_ADAPTER_FAULTS = 3
 DRAIN_S = 5
 
@@ -40,6 +41,16 @@ log = get_logger(__name__)
 
 class _Outdated(Exception):
     """The post has changed since it was read."""
+
+
+@dataclass
+class _Failures:
+    """Of the post that is being tried."""
+
+    post_id: int
+    in_all: int = 0
+    of_the_adapter: int = 0
+    """Only these use up tries. An outage is waited out."""
 
 
 class Courier:
@@ -80,31 +91,24 @@ class Courier:
                 self._lanes.wake(waiting.address)
             return
 
-        failures = Counter[object]()
-        while not await self._deliver_pending(address, failures):
-            pass
-
-    async def _deliver_pending(self, address: Address, failures: Counter[object]) -> bool:
-        """Says whether that is all for now. A post that is added meanwhile wakes the lane again."""
-        for post in await self._store.read(lambda tx: tx.posts.find(state="pending", **vars(address))):
+        failures = _Failures(0)
+        while post := await self._store.read(lambda tx: tx.posts.first(state="pending", **vars(address))):
             if post.not_before:
                 await self._clock.sleep((post.not_before - self._clock.now()).total_seconds())
             if (channel := self._connected(address)) is None:
-                break
+                return
+            if failures.post_id != post.id:
+                failures = _Failures(post.id)
             # When a room moves, the lanes of its old and its new address can both have read the post.
             async with self._in_hand.setdefault(post.id, asyncio.Lock()):
                 try:
                     await self._deliver(post, channel)
                 except _Outdated:
-                    return False
+                    continue
                 except StoreError:
                     raise
                 except Exception as error:
-                    kind = post.id, isinstance(error, ChannelError)  # An outage uses up no tries.
-                    failures[kind] += 1
-                    await self._handle(post, error, failures[kind])
-                    return False
-        return True
+                    await self._handle(post, error, failures)
 
     async def _deliver(self, post: Post, channel: Channel[Any]) -> None:
         direct = post.room.startswith(DIRECT)
@@ -113,10 +117,13 @@ class Courier:
             if direct
             else Place(post.room, post.thread)
         )
-        short = len(post.text) < channel.text_limit // 2  # Splitting a long text can take seconds.
-        parts = (
-            _parts(post, place, channel) if short else await asyncio.to_thread(_parts, post, place, channel)
-        )
+        if post.has_parcel:
+            await self._deliver_file(post, place, channel)
+        else:
+            await self._deliver_text(post, place, channel)
+
+    async def _deliver_text(self, post: Post, place: Place, channel: Channel[Any]) -> None:
+        parts = await text_parts(post, place, channel)
         for part in parts[len(post.sent_ids) :]:
             message_id = await self._send_once(post, part, channel)
             sent_ids = (*post.sent_ids, message_id)
@@ -125,6 +132,22 @@ class Courier:
             )
         if post.state != "sent":  # Nothing in it can be shown.
             await self._update(post, state="sent")
+
+    async def _deliver_file(self, post: Post, place: Place, channel: Channel[Any]) -> None:
+        parcel = await self._store.read(lambda tx: tx.parcels.first(post_id=post.id))
+        if parcel is None:
+            raise Undeliverable("it has been erased")
+        if not channel.upload_limit:
+            raise Undeliverable("this channel takes no files")
+        if len(parcel.content) > channel.upload_limit:
+            raise TooLarge(f"it is over this channel's limit of {channel.upload_limit / 2**20:.3g} MB")
+        message_id = await self._send_once(post, file_part(post, parcel, place, channel), channel)
+
+        def record(tx: Transaction) -> None:
+            tx.posts.update(post, sent_ids=(message_id,), in_doubt=False, state="sent")
+            tx.parcels.delete(id=parcel.id)
+
+        await asyncio.shield(self._store.write(record))
 
     async def _send_once(self, post: Post, part: Outgoing, channel: Channel[Any]) -> str:
         if post.in_doubt:
@@ -153,19 +176,28 @@ class Courier:
             del self._recent[oldest]
         await self._clock.sleep((turn_at - now).total_seconds())
 
-    async def _handle(self, post: Post, error: Exception, failures: int) -> None:
+    async def _handle(self, post: Post, error: Exception, failures: _Failures) -> None:
         where = f"{post.bot} on {post.channel}, room {post.room}"
         adapter_fault = not isinstance(error, ChannelError)
+        failures.in_all += 1
+        failures.of_the_adapter += adapter_fault
         if isinstance(error, RoomMoved):
             await self._store.write(lambda tx: tx.move_room(post.address, error.new_room))
-        elif isinstance(error, Undeliverable) or (adapter_fault and failures >= MOST_ADAPTER_FAULTS):
-            log.error("%s: a message cannot be delivered: %s", where, error, exc_info=adapter_fault and error)
-            setup = self._setup()
-            await self._store.write(lambda tx: _give_up(tx, setup, post, str(error)))
+        elif isinstance(error, Undeliverable) or (
+            adapter_fault and failures.of_the_adapter >= MOST_ADAPTER_FAULTS
+        ):
+            what = "file" if post.has_parcel else "message"
+            log.error(
+                "%s: a %s cannot be delivered: %s", where, what, error, exc_info=adapter_fault and error
+            )
+            if post.has_parcel:
+                why = "the channel failed" if adapter_fault else str(error)
+                await self._store.write(lambda tx: _say_instead_of_file(tx, post, why))
+            else:
+                setup = self._setup()
+                await self._store.write(lambda tx: _give_up(tx, setup, post, str(error)))
         else:
-            # Each try with an unknown outcome may be showing up in the chat, so those slow down further.
-            longest = 60 if isinstance(error, Unavailable) else 900
-            wait = error.retry_after if isinstance(error, RateLimited) else backoff(failures, longest=longest)
+            wait = _pause_after(error, failures.in_all)
             log.warning("%s: %s. Trying again in %g s.", where, str(error).rstrip("."), wait)
             await self._update(post, not_before=self._clock.now() + timedelta(seconds=wait))
 
@@ -174,29 +206,24 @@ class Courier:
         return await asyncio.shield(self._store.write(lambda tx: tx.posts.update(post, **changes)))
 
 
-def _parts(post: Post, place: Place, channel: Channel[Any]) -> list[Outgoing]:
-    text, buttons = post.text, post.buttons
-    if buttons and not channel.has_buttons:
-        text, buttons = "\n".join([text, "", *(f"- {button.label}" for button in buttons)]), ()
-    room = channel.text_limit - len(REPEAT_MARK)
-    texts = split_markdown(channel.prepare(text), room, channel.measure)
-    return [
-        Outgoing(
-            f"{post.key}-{number}",
-            place,
-            part,
-            post.created_at,
-            buttons if number == len(texts) else (),
-            mention=post.mention if number == 1 else "",
-        )
-        for number, part in enumerate(texts, 1)
-    ]
+def _pause_after(error: Exception, failures: int) -> float:
+    if isinstance(error, RateLimited):
+        return error.retry_after
+    # Each try with an unknown outcome may be showing up in the chat, so those slow down further.
+    return backoff(failures, longest=60 if isinstance(error, Unavailable) else 900)
 
 
 def _begin_sending(tx: Transaction, post: Post) -> None:
     if tx.posts.get(post.id) != post:
         raise _Outdated
     tx.posts.update(post, in_doubt=True)
+
+
+def _say_instead_of_file(tx: Transaction, post: Post, why: str) -> None:
+    parcel = tx.parcels.first(post_id=post.id)
+    notice = f"(I could not send {in_code(parcel.name) if parcel else 'a file'}: {why.rstrip('.')}.)"
+    tx.posts.update(post, text=f"{post.text}\n\n{notice}".strip(), has_parcel=False, in_doubt=False)
+    tx.parcels.delete(post_id=post.id)
 
 
 def _give_up(tx: Transaction, setup: Setup, post: Post, why: str) -> None:

@@ -10,6 +10,7 @@ from botyard.store.records import Conversation, Notice, Parcel, Post
 
 SAME_BURST = timedelta(minutes=1)
 KEEP_NOTICES = timedelta(days=2)
+LONGEST_CAPTION = 400
 
 
 def post(
@@ -23,6 +24,9 @@ def post(
     mention: str = "",
     file: Upload | None = None,
 ) -> None:
+    if file and (buttons or len(text) > LONGEST_CAPTION):  # A post with a file is always one message.
+        post(tx, to, "", budget_id, file=file)
+        file = None
     added = tx.posts.add(
         Post(
             **vars(to),
