@@ -1,30 +1,50 @@
 import asyncio
+from collections.abc import Sequence
 
 import discord
 
-from botyard.channel import Channel, Host, Outgoing, Place, tables_as_text
+from botyard.channel import (
+    Attachment,
+    Channel,
+    Diagnosis,
+    Host,
+    MenuItem,
+    Outgoing,
+    Place,
+    Preview,
+    Remark,
+    tables_as_text,
+)
+from botyard_discord import diagnosis, files, menu, remarks
 from botyard_discord.client import Client
 from botyard_discord.cursors import Cursors
 from botyard_discord.intake import Intake
-from botyard_discord.posting import Poster, parse_id
+from botyard_discord.posting import TEXT_LIMIT, Poster, parse_id
+from botyard_discord.previews import Previews
 from botyard_discord.settings import DiscordSettings
+
+MIB = 1024 * 1024
 
 
 class DiscordChannel(Channel[DiscordSettings]):
-    text_limit = 2_000
+    text_limit = TEXT_LIMIT
     has_buttons = True
     typing_lasts = 9
+    download_limit = 500 * MIB
+    upload_limit = 10 * MIB
 
     def __init__(self, settings: DiscordSettings, host: Host) -> None:
         super().__init__(settings, host)
         self._client = Client(settings, host)
         self._poster = Poster(self._client, host)
+        self._previews = Previews(self._client, self._poster)
 
     async def run(self) -> None:
         await self._client.sign_in()
         people = [entry for entry in self.settings.allow if entry.isdecimal()]
         intake = Intake(self._client, self.host, await Cursors.load(self.host), people)
-        tasks = {asyncio.create_task(self._client.listen()), asyncio.create_task(intake.work())}
+        jobs = self._client.listen(), intake.work(), intake.acknowledger.work()
+        tasks = {asyncio.create_task(job) for job in jobs}
         try:
             ended, tasks = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             await asyncio.gather(*ended)
@@ -48,6 +68,37 @@ class DiscordChannel(Channel[DiscordSettings]):
         # Discord has no way to clear the mark but to post.
         if active:
             await self._poster.show_typing(place)
+
+    def preview_pace(self, place: Place) -> float:
+        # Just under the five requests in five seconds that `pace` assumes.
+        return 1.2
+
+    async def show(self, preview: Preview) -> str:
+        return await self._previews.show(preview)
+
+    async def finish(self, handle: str, message: Outgoing) -> str:
+        return await self._previews.finish(handle, message)
+
+    async def withdraw(self, place: Place, handle: str) -> None:
+        await self._previews.withdraw(handle)
+
+    async def download(self, file: Attachment, most_bytes: int) -> bytes:
+        return await files.download(self._client, file, most_bytes)
+
+    async def earlier(self, place: Place, before: str, count: int) -> list[Remark]:
+        return await remarks.earlier(self._client, place, parse_id(before), count)
+
+    def link(self, place: Place, person: str = "") -> str | None:
+        room = self._client.get_channel(int(place.room)) if place.room.isdecimal() else None
+        if isinstance(room, discord.abc.GuildChannel):
+            return f"https://discord.com/channels/{room.guild.id}/{place.thread or place.room}"
+        return f"https://discord.com/users/{person}" if person else None
+
+    async def set_menu(self, commands: Sequence[MenuItem]) -> None:
+        await menu.set_menu(self._client, self.host, commands)
+
+    async def diagnose(self) -> list[Diagnosis]:
+        return await diagnosis.diagnose(self.settings, self.host)
 
     async def direct_place(self, person: str) -> Place:
         async with self._client.requesting():

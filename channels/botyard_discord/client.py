@@ -45,6 +45,12 @@ class Client(discord.Client):
         assert self.user
         return self.user.id
 
+    @property
+    def may_read_content(self) -> bool:
+        """Whether the Message Content intent is switched on in the developer portal."""
+        flags = self.application_flags
+        return flags.gateway_message_content or flags.gateway_message_content_limited
+
     async def sign_in(self) -> None:
         self._claim_address()
         try:
@@ -54,10 +60,10 @@ class Client(discord.Client):
         except Undeliverable as error:
             raise Misconfigured(f"Signing in at {Route.BASE} failed. Check `api_url`. {error}") from error
         DiscordWebSocket.DEFAULT_GATEWAY = URL(gateway)
-        self._choose_intents()
 
     async def listen(self) -> None:
         """Dispatch events, reconnecting and resuming for as long as Discord lets us."""
+        self._choose_intents()
         try:
             await self.connect()
         except SDK_FAILURES as error:
@@ -119,8 +125,7 @@ class Client(discord.Client):
     def _choose_intents(self) -> None:
         wanted = self._settings.message_content
         if wanted is None:
-            flags = self.application_flags
-            wanted = flags.gateway_message_content or flags.gateway_message_content_limited
+            wanted = self.may_read_content
             if not wanted:
                 self._host.warn(
                     "In servers, the bot can read only messages that mention it. "

@@ -8,24 +8,26 @@ from botyard.channel import (
     Misconfigured,
     OutcomeUnknown,
     RateLimited,
+    TooLarge,
     Unavailable,
     Undeliverable,
 )
 
 SDK_FAILURES = (discord.DiscordException, aiohttp.ClientError, OSError)
 
-BAD_TOKEN = (
-    "Discord refused the token. Press Reset Token on the Bot page of the developer portal, "
+RESET_TOKEN = (
+    "Press Reset Token on the Bot page of the developer portal, "
     "and put the new one in .env as DISCORD_BOT_TOKEN."
 )
+BAD_TOKEN = f"Discord refused the token. {RESET_TOKEN}"
 ENABLE_INTENT = "Switch on Message Content Intent on the Bot page of the developer portal"
 
 _OPENING_DMS_TOO_FAST = 40003
 _CANNOT_DM = "The person must share a server with the bot and accept direct messages from it."
 _ADVICE = {
-    50001: "Give the bot View Channel there.",
+    50001: "Give the bot View Channel and Read Message History there.",
     50007: _CANNOT_DM,
-    50013: "Give the bot Send Messages and Send Messages in Threads there.",
+    50013: "Give the bot Send Messages, Send Messages in Threads and Attach Files there.",
     50278: _CANNOT_DM,
     160005: "Unlock the thread.",
 }
@@ -53,6 +55,8 @@ def translate(error: Exception, *, posting: bool = False) -> ChannelError:
             return RateLimited(error.retry_after)
         case discord.HTTPException(status=429):
             return RateLimited(float(error.response.headers.get("Retry-After", 60)))
+        case discord.HTTPException(status=413):
+            return TooLarge("Discord refused the file as too large")
         case discord.HTTPException(status=status, code=code) if status < 500:
             refusal = Unavailable if code == _OPENING_DMS_TOO_FAST else Undeliverable
             return refusal(f"Discord refused: {error}. {_ADVICE.get(code, '')}".strip())

@@ -1,11 +1,17 @@
-"""Reading Discord's messages and button presses as the yard's events."""
+"""Reading Discord's messages, button presses and commands as the yard's events."""
 
 import re
-from typing import TypeAlias
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import discord
 
 from botyard.channel import Incoming, Place, Sender
+from botyard_discord.buttons import STOP, shortened
+from botyard_discord.files import files_in
+from botyard_discord.remarks import is_said, quoted_by
 
 ServerSource: TypeAlias = discord.TextChannel | discord.VoiceChannel | discord.StageChannel | discord.Thread
 Source: TypeAlias = ServerSource | discord.DMChannel | discord.PartialMessageable
@@ -14,13 +20,7 @@ Author: TypeAlias = discord.User | discord.Member
 
 
 def is_heard(message: discord.Message, own_id: int) -> bool:
-    written = message.type in (
-        discord.MessageType.default,
-        discord.MessageType.reply,
-        discord.MessageType.chat_input_command,
-        discord.MessageType.context_menu_command,
-    )
-    return written and message.author.id != own_id and not message.author.system
+    return is_said(message) and message.author.id != own_id
 
 
 def read_message(message: discord.Message, source: Source, author: Author, own_id: int) -> Incoming:
@@ -29,6 +29,7 @@ def read_message(message: discord.Message, source: Source, author: Author, own_i
     reference = message.reference if message.type is discord.MessageType.reply else None
     answered = reference.resolved if reference else None
     answers_bot = isinstance(answered, discord.Message) and answered.author.id == own_id
+    addressed = source.guild is None or mentioned or answers_bot
     # A reply continues the chat that the bot's message belongs to.
     opens_thread = mentioned and not answers_bot and _can_open_thread(source)
     return Incoming(
@@ -37,33 +38,42 @@ def read_message(message: discord.Message, source: Source, author: Author, own_i
         sender=_sender(author, source, is_bot=message.author.bot, is_webhook=bool(message.webhook_id)),
         text=_readable_text(message, own_id, own_role),
         direct=source.guild is None,
-        addressed=source.guild is None or mentioned or answers_bot,
+        addressed=addressed,
         reply_to=str(reference.message_id) if reference else None,
         attachments=_attachments(message),
         sent_at=message.created_at,
+        files=files_in(message, f"{source.id}/{message.id}"),
+        quoted=quoted_by(message, own_id),
+        in_thread=isinstance(source, discord.Thread),
+        message_id=str(message.id),
+        for_others=not addressed and _names_others(message, answered),
     )
 
 
-def read_press(interaction: discord.Interaction, source: Source) -> Incoming:
-    assert interaction.data and interaction.message
-    return Incoming(
+def read_interaction(interaction: discord.Interaction, source: Source) -> Incoming:
+    data: Mapping[str, Any] = interaction.data or {}
+    event = Incoming(
         key=str(interaction.id),
         place=_place(source),
         sender=_sender(interaction.user, source),
         direct=source.guild is None,
-        button=str(interaction.data.get("custom_id")),
-        reply_to=str(interaction.message.id),
         sent_at=interaction.created_at,
+        in_thread=isinstance(source, discord.Thread),
+        message_id=str(interaction.id),
     )
+    if interaction.type is discord.InteractionType.application_command:
+        arguments = [str(option.get("value", "")) for option in data.get("options", [])]
+        return replace(event, text=" ".join([f"/{data['name']}", *arguments]))
+    value: str = data["custom_id"]
+    if value.startswith(STOP):
+        return replace(event, text="/stop", place=Place(event.place.room, value.removeprefix(STOP)))
+    assert interaction.message
+    return replace(event, button=value, reply_to=str(interaction.message.id))
 
 
 def thread_name(starter: discord.Message, own_id: int) -> str:
     text = _readable_text(starter, own_id, starter.guild.self_role if starter.guild else None)
     return shortened(" ".join(text.split()), 100) or f"Chat with {starter.author.display_name}"
-
-
-def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def _place(source: Source) -> Place:
@@ -79,6 +89,12 @@ def _can_open_thread(source: Source) -> bool:
     return may.create_public_threads and may.send_messages_in_threads and may.read_message_history
 
 
+def _names_others(message: discord.Message, answered: object) -> bool:
+    people = [*message.mentions, *([answered.author] if isinstance(answered, discord.Message) else [])]
+    crowd = message.mention_everyone or bool(message.role_mentions)
+    return crowd or any(person.id != message.author.id for person in people)
+
+
 def _sender(author: Author, source: Source, *, is_bot: bool = False, is_webhook: bool = False) -> Sender:
     groups = []
     if source.guild and (is_webhook or isinstance(author, discord.Member)):
@@ -90,21 +106,15 @@ def _sender(author: Author, source: Source, *, is_bot: bool = False, is_webhook:
 
 def _readable_text(message: discord.Message, own_id: int, own_role: discord.Role | None) -> str:
     ours = f"<@(!?{own_id}|&{own_role.id})>" if own_role else f"<@!?{own_id}>"
-    message.content = re.sub(f"^{ours}[,:]|{ours} ?", "", message.content)
-    return message.clean_content.strip()
+    # The SDK spells out mentions only in a message's own content.
+    bare = copy(message)
+    bare.content = re.sub(f"^{ours}[,:]|{ours} ?", "", message.content)
+    return bare.clean_content.strip()
 
 
 def _attachments(message: discord.Message) -> tuple[str, ...]:
     return (
-        *(_describe(file) for file in message.attachments),
         *(f"sticker {sticker.name}" for sticker in message.stickers),
         *(f"embed {embed.title or ''}".strip() for embed in message.embeds if embed.type == "rich"),
-        *("forwarded message" for _ in message.message_snapshots),
         *([f"poll {message.poll.question}"] if message.poll else []),
     )
-
-
-def _describe(file: discord.Attachment) -> str:
-    if file.is_voice_message():
-        return "voice message"
-    return "photo" if (file.content_type or "").startswith("image/") else f"file {file.filename}"

@@ -17,10 +17,11 @@ from typing import TypeAlias
 
 import discord
 
-from botyard.channel import ChannelError, Host, Misconfigured, RateLimited, Undeliverable, backoff
+from botyard.channel import Host, Misconfigured, RateLimited, Undeliverable, backoff
 from botyard_discord.client import PAGE, Client
 from botyard_discord.cursors import Cursors, heard_until, read_to
-from botyard_discord.events import Author, ServerSource, Source, is_heard, read_message, read_press
+from botyard_discord.events import Author, ServerSource, Source, is_heard, read_interaction, read_message
+from botyard_discord.interactions import Acknowledger, Pending
 
 Job: TypeAlias = Callable[[], Awaitable[None]]
 LIVE, BACKGROUND = 0, 1
@@ -45,6 +46,7 @@ class Intake:
         self._host = host
         self._cursors = cursors
         self._people = people
+        self.acknowledger = Acknowledger(client, host)
         self._coverage: defaultdict[int | None, Coverage] = defaultdict(Coverage)
         self._jobs: asyncio.PriorityQueue[tuple[int, int, Job]] = asyncio.PriorityQueue()
         self._arrivals = count()
@@ -87,12 +89,20 @@ class Intake:
         self._coverage.pop(server.id, None)
 
     async def on_message(self, message: discord.Message) -> None:
+        # Our answer to a command is in no history, and may come without its server, like a direct message.
+        if message.flags.ephemeral:
+            return
         coverage = self._coverage[message.guild.id if message.guild else None]
         self._plan(LIVE, partial(self._take_message, message, coverage))
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
-        if interaction.type is discord.InteractionType.component:
-            self._plan(LIVE, partial(self._take_press, interaction, self._coverage[interaction.guild_id]))
+        kinds = discord.InteractionType.component, discord.InteractionType.application_command
+        if interaction.type in kinds and isinstance(source := interaction.channel, Source):
+            pending = Pending(interaction, read_interaction(interaction, source))
+            self.acknowledger.watch(pending)
+            self._plan(
+                LIVE, partial(self._take_interaction, pending, source, self._coverage[interaction.guild_id])
+            )
 
     async def work(self) -> None:
         while True:
@@ -154,16 +164,9 @@ class Intake:
             positions |= heard_until(source.guild, message.created_at)
         await self._commit(message, source, message.author, positions)
 
-    async def _take_press(self, interaction: discord.Interaction, coverage: Coverage) -> None:
-        source = await self._source(interaction.channel)
-        if source is None:
-            return
+    async def _take_interaction(self, pending: Pending, source: Source, coverage: Coverage) -> None:
         await self._catch_up(source, coverage)
-        await self._host.receive(read_press(interaction, source))
-        # The press is safe. Without this answer, the person only sees a notice that it failed.
-        with suppress(ChannelError):
-            async with self._client.requesting():
-                await interaction.response.defer()
+        await self.acknowledger.commit(pending)
 
     async def _source(self, channel: object) -> Source | None:
         """A live event's channel, which the SDK may know only by id. None if it is gone."""
@@ -210,7 +213,7 @@ class Intake:
     ) -> None:
         own_id = self._client.own_id
         event = read_message(message, source, author, own_id) if is_heard(message, own_id) else None
-        # Without the intent, what is not meant for the bot comes with nothing in it.
+        # Stickers, and history too if only our settings forgo the intent, show more than we asked for.
         if event and not (event.addressed or self._client.intents.message_content):
             event = None
         await self._cursors.advance(positions, event)

@@ -1,20 +1,24 @@
 """Posting messages, opening their threads, and finding one whose fate is unknown."""
 
+import re
 from datetime import timedelta
 
 import discord
 from discord.utils import time_snowflake
 
-from botyard.channel import Button, Host, OutcomeUnknown, Outgoing, Place, Undeliverable
+from botyard.channel import Host, OutcomeUnknown, Outgoing, Place, Undeliverable
+from botyard_discord.buttons import button_values, view_of
 from botyard_discord.client import PAGE, Client
 from botyard_discord.cursors import LEEWAY
-from botyard_discord.events import shortened, thread_name
+from botyard_discord.events import thread_name
+from botyard_discord.files import as_files
 
+TEXT_LIMIT = 2_000
 NONCE_LASTS = timedelta(minutes=1)
 """Discord promises only "a few minutes"."""
 PAGES_SEARCHED = 10
-LABEL_LIMIT = 80
 THREAD_EXISTS = 160004
+COPY_ID = "Switch on Developer Mode and use Copy ID."
 
 
 class Poster:
@@ -24,13 +28,26 @@ class Poster:
         self._targets: dict[Place, int] = {}
 
     async def send(self, message: Outgoing) -> str:
-        target = await self._target(message.place)
+        target, pings = await self.target(message.place), discord.AllowedMentions.none()
+        if message.mention.isdecimal():
+            pings.users = [discord.Object(message.mention)]
+        elif message.mention:
+            self._host.warn(f"Nobody was notified, as '{message.mention}' is not a Discord id. {COPY_ID}")
+        *ahead, content = _contents(message)
         async with self._client.requesting(posting=True):
-            sent = await target.send(message.text, nonce=message.key, view=_view(message.buttons))
+            for mention in ahead:
+                await target.send(mention, nonce=f"@{message.key[1:]}", allowed_mentions=pings)
+            sent = await target.send(
+                content,
+                nonce=message.key,
+                view=view_of(message.buttons),
+                files=as_files(message.file),
+                allowed_mentions=pings,
+            )
         return str(sent.id)
 
     async def show_typing(self, place: Place) -> None:
-        target = await self._target(place)
+        target = await self.target(place)
         async with self._client.requesting():
             await target.typing()
 
@@ -46,7 +63,7 @@ class Poster:
         raise OutcomeUnknown("the bot has posted the same words in this place at about the same time")
 
     async def _history_since(self, message: Outgoing) -> list[discord.Message]:
-        target = await self._target(message.place)
+        target = await self.target(message.place)
         start = time_snowflake(message.created_at - LEEWAY)
         history: list[discord.Message] = []
         try:
@@ -65,15 +82,17 @@ class Poster:
         return history
 
     def _shows(self, sent: discord.Message, message: Outgoing) -> bool:
-        rows = [row for row in sent.components if isinstance(row, discord.ActionRow)]
+        upload = message.file
         return (
             sent.author.id == self._client.own_id
-            and sent.content == message.text.strip()
-            and [button.custom_id for row in rows for button in row.children]
-            == [button.value for button in message.buttons]
+            and sent.edited_at is None  # Otherwise it began as a preview, and no `send` made it.
+            and sent.content == _contents(message)[-1].strip()
+            and button_values(sent) == [button.value for button in message.buttons]
+            and [(_letters(file.filename), file.size) for file in sent.attachments]
+            == ([(_letters(upload.name), len(upload.content))] if upload else [])
         )
 
-    async def _target(self, place: Place) -> discord.PartialMessageable:
+    async def target(self, place: Place) -> discord.PartialMessageable:
         if not place.thread:
             return self._client.get_partial_messageable(parse_id(place.room))
         if place not in self._targets:
@@ -106,14 +125,19 @@ class Poster:
 
 def parse_id(text: str) -> int:
     if not text.isdecimal():
-        raise Undeliverable(f"'{text}' is not a Discord id. Switch on Developer Mode and use Copy ID.")
+        raise Undeliverable(f"'{text}' is not a Discord id. {COPY_ID}")
     return int(text)
 
 
-def _view(buttons: tuple[Button, ...]) -> discord.ui.View:
-    view = discord.ui.View()
-    for button in buttons:
-        view.add_item(discord.ui.Button(label=shortened(button.label, LABEL_LIMIT), custom_id=button.value))
-    # The SDK keeps no stopped view in memory. Presses are routed by `custom_id`, which outlives a restart.
-    view.stop()
-    return view
+def _contents(message: Outgoing) -> list[str]:
+    """The text with its mention, which goes ahead as a message of its own if there is no room for it."""
+    if not message.mention.isdecimal():
+        return [message.text]
+    mention = f"<@{message.mention}>"
+    both = f"{mention}\n{message.text}"
+    return [both] if len(both) <= TEXT_LIMIT else [mention, message.text]
+
+
+def _letters(file_name: str) -> str:
+    """Discord rewrites a name's other characters."""
+    return re.sub(r"[^A-Za-z0-9]", "", file_name)

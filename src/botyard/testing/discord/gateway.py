@@ -20,6 +20,7 @@ from botyard.testing.discord.world import (
     Room,
     World,
     numbered,
+    reference_to,
     user,
 )
 
@@ -108,7 +109,7 @@ class Gateway:
     def start_thread(self, parent: Room, starter: Json, name: str) -> Room:
         thread = self.add_room(Room(starter["id"], Kind.THREAD, name, parent.id))
         marker = self.world.message(thread, starter["author"], "") | {"type": MessageType.THREAD_STARTER}
-        self.add_message(thread, marker)
+        self.add_message(thread, marker | reference_to(starter))
         return thread
 
     def add_message(self, room: Room, message: Json) -> None:
@@ -118,7 +119,15 @@ class Gateway:
         room.messages.append(message)
         self.deliver(room, message)
 
-    def deliver(self, room: Room, message: Json) -> None:
+    def change_message(self, room: Room, message: Json) -> None:
+        room.messages[:] = [message if old["id"] == message["id"] else old for old in room.messages]
+        self.deliver(room, message, "MESSAGE_UPDATE")
+
+    def delete_message(self, room: Room, message: Json) -> None:
+        room.messages.remove(message)
+        self.deliver(room, message, "MESSAGE_DELETE")
+
+    def deliver(self, room: Room, message: Json, event: str = "MESSAGE_CREATE") -> None:
         needs = Intent.DIRECT_MESSAGES
         if room.kind is not Kind.DIRECT:
             needs = Intent.GUILD_MESSAGES
@@ -127,7 +136,7 @@ class Gateway:
                 message["member"] = self.world.member(message["author"]["id"])
         for session in self._audience(message, needs):
             content = Intent.MESSAGE_CONTENT in session.intents
-            session.dispatch("MESSAGE_CREATE", room.shown(message, content=content))
+            session.dispatch(event, room.shown(message, content=content))
 
     def _audience(self, data: Json, needs: Intent | None) -> list[Session]:
         if "guild_id" in data and not self._server_available:

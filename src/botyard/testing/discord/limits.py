@@ -1,10 +1,11 @@
-"""What Discord refuses in a message's body, and whom a message would ping."""
+"""What Discord refuses in a message or a menu, and whom a message would ping."""
 
 import re
 from collections.abc import Iterator
 
 from botyard.testing.discord.world import Json
 
+UPLOAD_LIMIT = 10 * 1024 * 1024
 _MENTIONS = {"everyone": r"@(everyone|here)", "users": r"<@!?(\d+)>", "roles": r"<@&(\d+)>"}
 
 
@@ -14,7 +15,7 @@ def buttons_of(body: Json) -> list[Json]:
 
 def broken_limits(body: Json) -> Iterator[str]:
     content, rows, buttons = body.get("content") or "", body.get("components") or [], buttons_of(body)
-    if not content.strip() and not buttons:
+    if not content.strip() and not buttons and not body.get("attachments"):
         yield "the message is empty"
     if len(content) > 2_000:
         yield f"content has {len(content)} characters, and the limit is 2000"
@@ -28,6 +29,18 @@ def broken_limits(body: Json) -> Iterator[str]:
         yield "a custom_id takes 1 to 100 characters"
     if len({button["custom_id"] for button in buttons}) < len(buttons):
         yield "two buttons have the same custom_id"
+
+
+def broken_menu_limits(commands: list[Json]) -> Iterator[str]:
+    if len(commands) > 100:
+        yield "a menu takes up to 100 commands"
+    if len({command["name"] for command in commands}) < len(commands):
+        yield "two commands have the same name"
+    for part in (part for command in commands for part in (command, *command.get("options", []))):
+        if not re.fullmatch(r"[-\w]{1,32}", part["name"]) or part["name"] != part["name"].lower():
+            yield f"the name '{part['name']}' is not 1 to 32 lower-case characters"
+        if not 1 <= len(part.get("description", "")) <= 100:
+            yield "a description takes 1 to 100 characters"
 
 
 def pings(body: Json) -> bool:

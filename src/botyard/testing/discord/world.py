@@ -1,5 +1,6 @@
 """What the fake Discord knows, and how it spells that in JSON."""
 
+from base64 import b64encode
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import IntEnum, IntFlag
@@ -10,11 +11,11 @@ from botyard.common.clock import Clock
 
 Json: TypeAlias = dict[str, Any]
 
-TOKEN = "fake.discord.token"
 EPOCH_MS = 1_420_070_400_000
 PEOPLE, ROOMS = 100_000_000_000_000_000, 200_000_000_000_000_000
 """Person n and room n have these ids plus n."""
 SERVER, BOT, BOT_ROLE = "300000000000000001", "300000000000000002", "300000000000000003"
+TOKEN = b64encode(BOT.encode()).decode() + ".fake.token"
 LONG_AGO = "2020-01-01T00:00:00+00:00"
 
 
@@ -29,12 +30,18 @@ class MessageType(IntEnum):
     DEFAULT = 0
     JOINED = 7
     REPLY = 19
+    COMMAND = 20
     THREAD_STARTER = 21
+
+
+class MessageFlag(IntFlag):
+    EPHEMERAL = 1 << 6
 
 
 class Permission(IntFlag):
     VIEW_CHANNEL = 1 << 10
     SEND_MESSAGES = 1 << 11
+    ATTACH_FILES = 1 << 15
     READ_MESSAGE_HISTORY = 1 << 16
     CREATE_PUBLIC_THREADS = 1 << 35
     SEND_MESSAGES_IN_THREADS = 1 << 38
@@ -58,6 +65,12 @@ def user(id: str, *, bot: bool = False) -> Json:
 
 def mentions_bot(message: Json) -> bool:
     return any(mentioned["id"] == BOT for mentioned in message["mentions"])
+
+
+def reference_to(message: Json) -> Json:
+    """The fields of a message that replies to this one, or stands for it at the top of a thread."""
+    reference = {"message_id": message["id"], "channel_id": message["channel_id"]}
+    return {"message_reference": reference, "referenced_message": message}
 
 
 @dataclass
@@ -103,9 +116,15 @@ class Room:
 
     def shown(self, message: Json, *, content: bool) -> Json:
         """A message as the bot sees it, with or without the Message Content intent."""
-        if content or self.kind is Kind.DIRECT or message["author"]["id"] == BOT or mentions_bot(message):
+        if content or self.kind is Kind.DIRECT:
             return message
-        return message | {"content": "", "attachments": [], "embeds": [], "components": []}
+        if quoted := message.get("referenced_message"):
+            message = message | {"referenced_message": self.shown(quoted, content=False)}
+        if message["author"]["id"] == BOT or mentions_bot(message):
+            return message
+        emptied = {"content": "", "attachments": [], "embeds": [], "components": []}
+        snapshots = [{"message": each["message"] | emptied} for each in message.get("message_snapshots", [])]
+        return message | emptied | {"message_snapshots": snapshots}
 
 
 class World:
@@ -120,6 +139,10 @@ class World:
         """The bot's. It is told of them when it connects."""
         self.message_content = True
         """The switch for the privileged intent in the developer portal."""
+        self.invited = True
+        """Whether the server is in the bot's list of servers."""
+        self.interactions_url: str | None = None
+        """The portal's Interactions Endpoint URL."""
         self._last_id = 0
 
     def new_id(self) -> str:
@@ -135,6 +158,12 @@ class World:
         chat = chat or Room(self.new_id(), Kind.DIRECT, person=person)
         return self.rooms.setdefault(chat.id, chat)
 
+    def locate(self, message_id: str) -> tuple[Room, Json]:
+        for room in self.rooms.values():
+            if message := room.find(message_id):
+                return room, message
+        raise LookupError(f"There is no message {message_id}.")
+
     def message(self, room: Room, author: Json, content: str) -> Json:
         id = self.new_id()
         return {
@@ -144,6 +173,7 @@ class World:
             "author": author,
             "content": content.strip(),
             "timestamp": _time_of(id).isoformat(),
+            "edited_timestamp": None,
             "mentions": [],
             "mention_roles": [],
             "attachments": [],
@@ -164,6 +194,7 @@ class World:
             "bot_require_code_grant": False,
             "owner": user(str(PEOPLE + 1)),
             "verify_key": "",
+            "interactions_endpoint_url": self.interactions_url,
             "flags": 1 << 19 if self.message_content else 0,
         }
 

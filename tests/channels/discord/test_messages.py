@@ -1,12 +1,10 @@
-"""What is particular to Discord: the real SDK against the fake."""
+"""Connecting to Discord, hearing, catching up and posting."""
 
 import asyncio
 import subprocess
 import sys
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from datetime import timedelta
-from itertools import count
 
 import aiohttp
 import pytest
@@ -15,102 +13,19 @@ from botyard.channel import (
     Button,
     Misconfigured,
     OutcomeUnknown,
-    Outgoing,
     Place,
     RateLimited,
     Sender,
     Unavailable,
     Undeliverable,
 )
-from botyard.common.clock import Clock
 from botyard.testing.discord import FakeDiscord
 from botyard.testing.discord.world import BOT, BOT_ROLE, SERVER, TOKEN, MessageType, Permission
-from botyard.testing.host import RecordingHost
 from botyard.testing.platform import Fault
 from botyard.testing.server import until
 from botyard_discord import DiscordSettings
-from botyard_discord.adapter import DiscordChannel
 
 ROLE = "400000000000000001"
-keys = count()
-
-
-class HastyClock(Clock):
-    """Never waits, and can skip ahead."""
-
-    skipped = timedelta()
-
-    def now(self):
-        return super().now() + self.skipped
-
-    async def sleep(self, seconds):
-        await asyncio.sleep(0)
-
-    def skip(self, **duration):
-        self.skipped += timedelta(**duration)
-
-
-class Host(RecordingHost):
-    stall_at = None
-    """The text of a message whose commit never ends, as when the process is killed during it."""
-    stalled = False
-
-    async def receive(self, event):
-        if event.text == self.stall_at:
-            self.stalled = True
-            await asyncio.Event().wait()
-        await super().receive(event)
-
-    @property
-    def texts(self):
-        return [event.text for event in self.events]
-
-    async def hears(self, text):
-        return await until(lambda: next((event for event in self.events if event.text == text), None))
-
-
-@pytest.fixture
-def clock():
-    return HastyClock()
-
-
-@pytest.fixture
-async def fake(clock):
-    async with FakeDiscord(clock) as fake:
-        yield fake
-
-
-@pytest.fixture
-def host(clock):
-    host = Host()
-    host.clock = clock
-    return host
-
-
-@pytest.fixture
-def adapter(fake, host):
-    return lambda **settings: DiscordChannel(DiscordSettings(**fake.settings() | settings), host)
-
-
-@pytest.fixture
-def running(host, adapter):
-    return lambda **settings: host.running(adapter(**settings))
-
-
-@pytest.fixture
-async def bot(running):
-    async with running() as channel:
-        yield channel
-
-
-@pytest.fixture
-def outgoing(clock):
-    return lambda place, text="Hi", buttons=(): Outgoing(f"m-{next(keys)}", place, text, clock.now(), buttons)
-
-
-@pytest.fixture
-def room(fake):
-    return Place(fake.room_id(1))
 
 
 @asynccontextmanager
@@ -169,6 +84,17 @@ async def test_without_the_intent_only_mentions_are_heard(fake, host, running, p
     assert len(host.warnings) == warnings
 
 
+async def test_without_the_intent_an_emptied_message_is_not_passed_on(fake, host, running, room, outgoing):
+    fake.world.message_content = False
+    async with running() as bot:
+        await bot.send(outgoing(room))
+        await fake.say(f"<@&{BOT_ROLE}> by role", room=1, mention=False)
+        await fake.say("ping off", reply_to=fake.posts[0], mention=False, fields={"mentions": []})
+        await fake.say("question", room=1)
+        await host.hears("question")
+    assert host.texts == ["question"]
+
+
 async def test_a_failed_first_handshake_is_an_outage(fake, running):
     fake.gateway.reachable = False
     with pytest.raises(Unavailable, match="gateway cannot be reached"):
@@ -207,7 +133,7 @@ async def test_a_direct_message(fake, host, bot):
     event = await host.hears("/new")
     assert (event.key, event.place, event.direct, event.addressed) == (said.id, said.place, True, True)
     assert event.sender == Sender(fake.person_id(1), "Person 1")
-    assert event.attachments == ("photo",)
+    assert [file.media_type for file in event.files] == ["image/png"]
     assert await bot.direct_place(fake.person_id(1)) == said.place
 
 
@@ -275,7 +201,7 @@ async def test_a_press_outlives_a_restart_and_is_answered_after_its_commit(
         await bot.send(outgoing(said.place, "Where?", (Button("Staging", "a:1"), Button("Prod", "a:2"))))
     async with running():
         await fake.press(fake.posts[0], "Prod")
-        await until(lambda: all(fake.rest.interactions.values()))
+        await until(lambda: all(fake.interactions.answered.values()))
         [press] = [event for event in host.events if event.button]
         assert (press.button, press.place, press.direct) == ("a:2", said.place, not where)
         assert press.sender.id == fake.person_id(1)
@@ -283,7 +209,7 @@ async def test_a_press_outlives_a_restart_and_is_answered_after_its_commit(
         host.stall_at = ""
         await fake.press(fake.posts[0], "Staging")
         await until(lambda: host.stalled)
-        assert list(fake.rest.interactions.values()) == [True, False]
+        assert list(fake.interactions.answered.values()) == [True, False]
 
 
 # Catching up
@@ -473,6 +399,33 @@ async def test_the_largest_message_fits_and_pings_nobody(fake, bot, room, outgoi
     [post] = fake.posts
     assert (post.id, post.text, post.pings, fake.violations) == (sent, text, False, [])
     assert [button.value for button in post.buttons] == [button.value for button in buttons]
+
+
+@pytest.mark.parametrize(("length", "pings"), [(100, [True]), (2_000, [True, False])])
+async def test_a_mention_pings_once_however_long_the_text(fake, bot, room, outgoing, clock, length, pings):
+    message = outgoing(room, "@everyone ".ljust(length, "x"), mention=fake.person_id(2))
+    sent = await bot.send(message)
+    assert await bot.send(message) == sent
+    assert [post.pings for post in fake.posts] == pings
+    assert "\n".join(post.text for post in fake.posts) == f"<@{fake.person_id(2)}>\n{message.text}"
+    clock.skip(minutes=10)
+    assert await bot.find_sent(message) == sent
+
+
+async def test_a_mention_that_is_no_id_is_reported_and_the_text_still_posted(fake, host, bot, room, outgoing):
+    await bot.send(outgoing(room, mention="everyone"))
+    assert [(post.text, post.pings) for post in fake.posts] == [("Hi", False)]
+    assert "Copy ID" in host.warnings[0]
+
+
+async def test_links_open_a_thread_a_channel_or_a_person(fake, host, bot, room):
+    thread, person = await fake.open_thread(1), fake.person_id(1)
+    direct = await fake.say("hello")
+    await host.hears("hello")
+    assert bot.link(thread, person) == f"https://discord.com/channels/{SERVER}/{thread.thread}"
+    assert bot.link(room) == f"https://discord.com/channels/{SERVER}/{room.room}"
+    assert bot.link(direct.place, person) == f"https://discord.com/users/{person}"
+    assert bot.link(direct.place) is None
 
 
 async def test_tables_are_rewritten(adapter):
