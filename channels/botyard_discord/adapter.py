@@ -1,5 +1,6 @@
 import asyncio
 from collections.abc import Sequence
+from datetime import datetime
 
 import discord
 
@@ -75,6 +76,9 @@ class DiscordChannel(Channel[DiscordSettings]):
 
     async def show(self, preview: Preview) -> str:
         return await self._previews.show(preview)
+
+    async def find_shown(self, preview: Preview, since: datetime) -> str | None:
+        return await self._previews.find_shown(preview, since)
 
     async def finish(self, handle: str, message: Outgoing) -> str:
         return await self._previews.finish(handle, message)

@@ -2,11 +2,11 @@
 
 import discord
 
-from botyard.channel import Button, Place
+from botyard.channel import Button, Preview
 
 LABEL_LIMIT = 80
 STOP = "/stop:"
-"""Followed by the chat's thread, since a preview is in the channel where no thread could be opened."""
+"""Followed by `THREAD:KEY` of the preview, which is in the channel if its thread could not be opened."""
 
 
 def view_of(buttons: tuple[Button, ...]) -> discord.ui.View:
@@ -18,8 +18,12 @@ def view_of(buttons: tuple[Button, ...]) -> discord.ui.View:
     return view
 
 
-def stop_button(place: Place) -> Button:
-    return Button("Stop", STOP + place.thread)
+def stop_button(preview: Preview) -> Button:
+    return Button("Stop", f"{STOP}{preview.place.thread}:{preview.key}")
+
+
+def stopped_thread(value: str) -> str:
+    return value.removeprefix(STOP).partition(":")[0]
 
 
 def button_values(message: discord.Message) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import discord
 
 from botyard.channel import Incoming, Place, Sender
-from botyard_discord.buttons import STOP, shortened
+from botyard_discord.buttons import STOP, shortened, stopped_thread
 from botyard_discord.files import files_in
 from botyard_discord.remarks import is_said, quoted_by
 
@@ -66,7 +66,7 @@ def read_interaction(interaction: discord.Interaction, source: Source) -> Incomi
         return replace(event, text=" ".join([f"/{data['name']}", *arguments]))
     value: str = data["custom_id"]
     if value.startswith(STOP):
-        return replace(event, text="/stop", place=Place(event.place.room, value.removeprefix(STOP)))
+        return replace(event, text="/stop", place=Place(event.place.room, stopped_thread(value)))
     assert interaction.message
     return replace(event, button=value, reply_to=str(interaction.message.id))
 

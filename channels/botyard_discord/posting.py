@@ -1,7 +1,7 @@
 """Posting messages, opening their threads, and finding one whose fate is unknown."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import discord
 from discord.utils import time_snowflake
@@ -55,16 +55,17 @@ class Poster:
         if self._host.clock.now() - message.created_at < NONCE_LASTS:
             return None
         # History is not known to carry nonces, so a message is recognised by what it shows.
-        alike = [sent for sent in await self._history_since(message) if self._shows(sent, message)]
+        history = await self.history_since(message.place, message.created_at)
+        alike = [sent for sent in history if self._shows(sent, message)]
         if not alike:
             return None
         if len(alike) == 1 and time_snowflake(message.created_at) <= alike[0].id:
             return str(alike[0].id)
         raise OutcomeUnknown("the bot has posted the same words in this place at about the same time")
 
-    async def _history_since(self, message: Outgoing) -> list[discord.Message]:
-        target = await self.target(message.place)
-        start = time_snowflake(message.created_at - LEEWAY)
+    async def history_since(self, place: Place, moment: datetime) -> list[discord.Message]:
+        target = await self.target(place)
+        start = time_snowflake(moment - LEEWAY)
         history: list[discord.Message] = []
         try:
             for _ in range(PAGES_SEARCHED):

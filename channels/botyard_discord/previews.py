@@ -1,11 +1,12 @@
 """A reply in progress: a message with a Stop button, edited until it is the answer."""
 
 from contextlib import suppress
+from datetime import datetime
 
 import discord
 
-from botyard.channel import Outgoing, Preview, Undeliverable
-from botyard_discord.buttons import shortened, stop_button, view_of
+from botyard.channel import OutcomeUnknown, Outgoing, Preview, Undeliverable
+from botyard_discord.buttons import button_values, shortened, stop_button, view_of
 from botyard_discord.client import Client
 from botyard_discord.posting import TEXT_LIMIT, Poster
 
@@ -25,10 +26,17 @@ class Previews:
             async with self._client.requesting():
                 await self._message(preview.handle).edit(content=_content(preview))
             return preview.handle
-        target, view = await self._poster.target(preview.place), view_of((stop_button(preview.place),))
+        target, view = await self._poster.target(preview.place), view_of((stop_button(preview),))
         async with self._client.requesting(posting=True):
             sent = await target.send(_content(preview), nonce=preview.key, view=view)
         return f"{target.id}/{sent.id}"
+
+    async def find_shown(self, preview: Preview, since: datetime) -> str | None:
+        with suppress(OutcomeUnknown):  # What history does not show will never be found.
+            for message in await self._poster.history_since(preview.place, since):
+                if button_values(message) == [stop_button(preview).value]:
+                    return f"{message.channel.id}/{message.id}"
+        return None
 
     async def finish(self, handle: str, message: Outgoing) -> str:
         if message.mention or message.file:

@@ -52,6 +52,15 @@ async def test_a_first_state_whose_answer_was_lost_is_not_posted_twice(fake, bot
     assert [(post.text, post.buttons) for post in fake.posts] == [("Hi", ())]
 
 
+async def test_a_preview_whose_handle_was_lost_is_told_from_a_newer_one(fake, bot, room, clock):
+    since, lost = clock.now(), Preview("p-0", room, "")
+    assert await bot.find_shown(lost, since) is None
+    handle = await bot.show(lost)
+    await begin(bot, room)
+    assert await bot.find_shown(lost, since) == handle
+    assert await bot.find_shown(replace(lost, key="p-2"), since) is None
+
+
 @pytest.mark.parametrize(
     ("fault", "error"), [(Fault("rate_limit", 35), RateLimited), (Fault("drop_after"), Unavailable)]
 )
