@@ -1,37 +1,47 @@
 import asyncio
-from contextlib import AsyncExitStack
-from datetime import timedelta
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, aclosing
+from datetime import datetime
 
 from botyard.channel import (
+    Attachment,
     Channel,
+    Diagnosis,
     Host,
-    OutcomeUnknown,
+    MenuItem,
     Outgoing,
     Place,
-    Undeliverable,
+    Preview,
+    Remark,
     tables_as_text,
     utf16_length,
 )
-from botyard_slack.api import Api, Identity, MissingScope, Refused, channel_errors
+from botyard_slack.api import FEATURE_OFF, Api, Identity, MissingScope, Refused, channel_errors
 from botyard_slack.cursors import Cursors
+from botyard_slack.diagnosis import diagnose
+from botyard_slack.files import Files
+from botyard_slack.history import History
 from botyard_slack.intake import Intake
-from botyard_slack.markup import key_of, render, without_pings
 from botyard_slack.people import People
-from botyard_slack.reader import Reader
+from botyard_slack.previews import Previews
+from botyard_slack.reader import Reader, is_direct
+from botyard_slack.rendering import address, render, without_pings
 from botyard_slack.settings import SlackSettings
 from botyard_slack.transports import Socket, bolt_app, webhook
-
-CLOCK_SKEW = timedelta(minutes=5)
-_STATUS_IS_OFF = {"feature_disabled", "not_agent_app", "not_authorized", "unknown_method"}
 
 
 class SlackChannel(Channel[SlackSettings]):
     text_limit = 12_000
     has_buttons = True
     typing_lasts = 60
+    download_limit = upload_limit = 1_000_000_000
 
     _api: Api
     _me: Identity
+    _reader: Reader
+    _history: History
+    _previews: Previews
+    _files: Files
 
     def __init__(self, settings: SlackSettings, host: Host) -> None:
         super().__init__(settings, host)
@@ -40,12 +50,16 @@ class SlackChannel(Channel[SlackSettings]):
 
     async def run(self) -> None:
         self._api = Api(self.settings)
-        self._opened.push_async_callback(self._api.close)
+        self._opened.push_async_callback(self._api.aclose)
         self._me = await self._api.identify()
         people = People(self._api, self.host)
         self._opened.callback(people.close)
+        self._reader = Reader(self._me, people)
+        self._history = History(self._api, self._me, self._reader)
+        self._previews = Previews(self._api, self._me, self.host, people, self._reader)
+        self._files = Files(self._api, self.host, self._history)
         cursors = Cursors(await self.host.checkpoints())
-        intake = Intake(self.host, self._api, Reader(self._me, people), cursors)
+        intake = Intake(self.host, self._api, self._reader, cursors)
         app = bolt_app(self._api, self.settings.signing_secret.get_secret_value(), intake.take)
 
         if app_token := self.settings.app_token.get_secret_value():
@@ -70,26 +84,51 @@ class SlackChannel(Channel[SlackSettings]):
         await self._opened.aclose()
 
     async def send(self, message: Outgoing) -> str:
+        if message.file:
+            return await self._files.share(message, message.file)
         with channel_errors(posting=True):
-            posted = await self._api.client.chat_postMessage(**render(message))
+            posted = await self._api.client.chat_postMessage(**address(message.place), **render(message))
         return str(posted["ts"])
 
     async def find_sent(self, message: Outgoing) -> str | None:
-        earliest = (message.created_at - CLOCK_SKEW).timestamp()
-        unmarked = False
-        try:
-            async for page in self._api.pages(message.place):
-                for posted in filter(self._me.wrote, page):
-                    if key_of(posted) == message.key:
-                        return str(posted["ts"])
-                    unmarked |= key_of(posted) is None and float(posted["ts"]) >= earliest
-                if not message.place.thread and page and float(page[-1]["ts"]) < earliest:
-                    break
-        except (MissingScope, Undeliverable) as error:
-            raise OutcomeUnknown(f"Cannot check whether the message arrived. {error}") from error
-        if unmarked:
-            raise OutcomeUnknown("One of the bot's recent messages has no metadata to know it by.")
-        return None
+        if message.file:
+            return await self._files.find_shared(message)
+        return await self._history.find_message(message.place, message.key, message.created_at)
+
+    def preview_pace(self, place: Place) -> float:
+        return self._previews.pace(place)
+
+    async def show(self, preview: Preview) -> str:
+        return await self._previews.show(preview)
+
+    async def find_shown(self, preview: Preview, since: datetime) -> str | None:
+        return await self._history.find_preview(preview, since)
+
+    async def finish(self, handle: str, message: Outgoing) -> str:
+        return await self._previews.finish(handle, message)
+
+    async def withdraw(self, place: Place, handle: str) -> None:
+        await self._previews.withdraw(place, handle)
+
+    async def download(self, file: Attachment, most_bytes: int) -> bytes:
+        return await self._files.download(file, most_bytes)
+
+    async def earlier(self, place: Place, before: str, count: int) -> list[Remark]:
+        return await self._history.earlier(place, before, count)
+
+    def link(self, place: Place, person: str = "") -> str | None:
+        if is_direct(place.room):
+            return f"{self._me.url}team/{person}" if person else None
+        root = f"/p{place.thread.replace('.', '')}" if place.thread else ""
+        return f"{self._me.url}archives/{place.room}{root}"
+
+    async def set_menu(self, commands: Sequence[MenuItem]) -> None:
+        # Only the app's manifest can declare slash commands. The names are needed to read them.
+        self._reader.commands = {command.name for command in commands}
+
+    async def diagnose(self) -> list[Diagnosis]:
+        async with aclosing(Api(self.settings)) as api:
+            return await diagnose(api, self.settings.app_token.get_secret_value())
 
     async def typing(self, place: Place, active: bool) -> None:
         if not (place.thread and self._shows_status):  # Only a thread can have a status.
@@ -102,7 +141,7 @@ class SlackChannel(Channel[SlackSettings]):
         except MissingScope:
             self._shows_status = False
         except Refused as refusal:
-            if refusal.code not in _STATUS_IS_OFF:
+            if refusal.code not in FEATURE_OFF:
                 raise
             self._shows_status = False
 

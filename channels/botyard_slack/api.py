@@ -26,6 +26,8 @@ Json: TypeAlias = dict[str, Any]
 BOT_TOKEN_FIX = "Set bot_token to the xoxb- token on the app's OAuth & Permissions page."
 APP_TOKEN_FIX = "Set app_token to an xapp- token with connections:write, from the app's Basic Information."
 
+FEATURE_OFF = {"feature_disabled", "not_agent_app", "not_authorized", "unknown_method"}
+
 _BAD_TOKEN = {
     "account_inactive",
     "invalid_auth",
@@ -38,6 +40,12 @@ _TRY_LATER = {"org_login_required", "request_timeout", "service_unavailable", "t
 _MAY_HAVE_WORKED = {"fatal_error", "internal_error"}
 _INVITE = "Check the room's id, and invite the bot to it."
 _ADVICE = {"channel_not_found": _INVITE, "not_in_channel": _INVITE}
+
+
+class BadToken(Misconfigured):
+    def __init__(self, why: str, fix: str) -> None:
+        super().__init__(f"Slack refused the token ({why}). {fix}")
+        self.why = why
 
 
 class MissingScope(Misconfigured):
@@ -59,6 +67,9 @@ class Identity:
     bot: str
     team: str
     label: str
+    url: str
+    """The workspace's address, which ends in a slash."""
+    scopes: frozenset[str]
 
     def wrote(self, message: Json) -> bool:
         return message.get("user") == self.user or message.get("bot_id") == self.bot
@@ -66,11 +77,11 @@ class Identity:
 
 class Api:
     def __init__(self, settings: SlackSettings) -> None:
-        self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30, connect=10))
+        self.session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30, connect=10))
         self.client = AsyncWebClient(
             token=settings.bot_token.get_secret_value(),
             base_url=settings.api_url,
-            session=self._session,
+            session=self.session,
             retry_handlers=[],  # The default one resends after a cut connection, and so can post twice.
         )
 
@@ -78,12 +89,17 @@ class Api:
         with channel_errors():
             me = await self.client.auth_test()
         if not me.get("bot_id"):
-            raise Misconfigured(f"The Slack token belongs to a person, not to a bot. {BOT_TOKEN_FIX}")
-        return Identity(me["user_id"], me["bot_id"], me["team_id"], f"@{me['user']} in {me['team']}")
+            raise BadToken("it belongs to a person, not to a bot", BOT_TOKEN_FIX)
+        scopes = frozenset(me.headers.get("x-oauth-scopes", "").replace(",", " ").split())
+        label = f"@{me['user']} in {me['team']}"
+        return Identity(me["user_id"], me["bot_id"], me["team_id"], label, me["url"], scopes)
 
-    async def pages(self, place: Place, oldest: str | None = None) -> AsyncIterator[list[Json]]:
+    async def pages(
+        self, place: Place, oldest: str | None = None, latest: str | None = None
+    ) -> AsyncIterator[list[Json]]:
         """A thread's messages from the first on, or a room's from the latest back."""
-        query: Json = {"channel": place.room, "oldest": oldest, "limit": 200, "include_all_metadata": True}
+        query: Json = {"channel": place.room, "oldest": oldest, "latest": latest}
+        query.update(limit=200, include_all_metadata=True)
         while True:
             with channel_errors():
                 if place.thread:
@@ -95,8 +111,8 @@ class Api:
                 return
             query["cursor"] = page["response_metadata"]["next_cursor"]
 
-    async def close(self) -> None:
-        await self._session.close()
+    async def aclose(self) -> None:
+        await self.session.close()
 
 
 @contextmanager
@@ -115,6 +131,15 @@ def channel_errors(*, posting: bool = False, token_fix: str = BOT_TOKEN_FIX) -> 
         raise unclear(f"Slack did not answer ({type(error).__name__}).") from error
 
 
+@contextmanager
+def scope_may_be_missing() -> Iterator[None]:
+    """Goes around what a bot can do without, so that its chat does not wait for the app to be reinstalled."""
+    try:
+        yield
+    except MissingScope as error:
+        raise Undeliverable(str(error)) from error
+
+
 def _explain(response: object, token_fix: str) -> ChannelError | None:
     """The failure, if the response shows that the call had no effect."""
     if not isinstance(response, AsyncSlackResponse):
@@ -123,7 +148,7 @@ def _explain(response: object, token_fix: str) -> ChannelError | None:
     if response.status_code == 429 or code in ("ratelimited", "rate_limited"):
         return RateLimited(float(response.headers.get("Retry-After", 1)))
     if code in _BAD_TOKEN:
-        return Misconfigured(f"Slack refused the token ({code}). {token_fix}")
+        return BadToken(str(code), token_fix)
     if code == "missing_scope":
         return MissingScope(response.get("needed", "that this call needs"))
     if response.status_code == 503 or code in _TRY_LATER:

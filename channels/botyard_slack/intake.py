@@ -23,14 +23,17 @@ class Intake:
     async def take(self, payload: Json) -> None:
         """Commit whatever the payload holds for the yard. Once this returns, it may be acknowledged."""
         event = payload.get("event", {})
+        # In a room shared with outsiders, these fields may name our workspace whoever wrote.
+        team = None if payload.get("is_ext_shared_channel") else event.get("team", payload.get("team_id"))
         if event.get("type") in ("message", "app_mention"):
-            # In a room shared with outsiders, these fields may name our workspace whoever wrote.
-            team = None if payload.get("is_ext_shared_channel") else event.get("team", payload.get("team_id"))
             await self._take_message(event["channel"], event, team)
+        elif event.get("type") == "agent_session_stopped":
+            place = Place(event["channel"], event.get("thread_ts", ""))
+            ts = max(event.get("streaming_message_ts") or [event["event_ts"]])
+            await self._commit(self._reader.stop(place, event["user"], ts, team))
         elif payload.get("type") == "block_actions" or "command" in payload:
             read = self._reader.command if "command" in payload else self._reader.press
-            async with self._in_order(read(payload)) as incoming:
-                await self._host.receive(incoming)
+            await self._commit(read(payload))
 
     async def fill_gaps(self) -> None:
         """Fetch missed messages whenever a gap opens, until cancelled."""
@@ -60,6 +63,10 @@ class Intake:
             return []
         # Every page of a thread begins with its root, however old.
         return sorted((message for message in messages if message["ts"] > since), key=lambda m: m["ts"])
+
+    async def _commit(self, reading: Coroutine[Any, Any, Incoming]) -> None:
+        async with self._in_order(reading) as incoming:
+            await self._host.receive(incoming)
 
     async def _take_message(self, room: str, message: Json, likely_team: str | None) -> None:
         if not self._reader.is_spoken(message):

@@ -1,21 +1,13 @@
-"""Slack's markup to readable text, and Markdown to a Slack message."""
+"""Slack's markup and blocks as readable text."""
 
 import re
 from collections.abc import Mapping
 from xml.sax.saxutils import escape, unescape  # The same three entities as Slack's, and no others.
 
-from botyard.channel import Outgoing
 from botyard_slack.api import Json
-
-LABEL_LIMIT = 75
-PREVIEW_LIMIT = 200
 
 _MENTION = re.compile(r"<@(\w+)(?:\|[^<>]*)?>")
 _BRACKETED = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
-_PING_OPENER = re.compile(
-    r"<(?=\\?@|\\?!(?:here|channel|everyone|group|subteam)|&#)|(?<![\w/])@(?=(?:here|channel|everyone)\b)",
-    re.IGNORECASE,
-)
 
 
 def mentioned(markup: str) -> set[str]:
@@ -40,43 +32,41 @@ def readable(markup: str, names: Mapping[str, str], bot_user: str) -> str:
     return unescape(_BRACKETED.sub(unwrap, without_bot)).strip()
 
 
-def without_pings(markdown: str) -> str:
-    """Break each mention with a zero-width space. Unlike `&lt;`, that reads the same in code as in prose."""
-    return _PING_OPENER.sub("\\g<0>\N{ZERO WIDTH SPACE}", markdown)
+def markup_of(message: Json) -> str:
+    """All that a message says. An app's `text` is often just a notification, with the rest in other parts."""
+    if not message.get("bot_id"):
+        return str(message.get("text", ""))
+    parts = [_lines(message.get("blocks", [])) or message.get("text", "")]
+    for card in message.get("attachments", ()):
+        said = [card.get("pretext"), card.get("title"), card.get("text"), _lines(card.get("blocks", []))]
+        said += [f"{field.get('title', '')}: {field.get('value', '')}" for field in card.get("fields", ())]
+        parts += said if any(said) else [card.get("fallback")]
+    return "\n".join(filter(None, parts))
 
 
-def render(message: Outgoing) -> Json:
-    """The arguments of `chat.postMessage`."""
-    text = without_pings(message.text)
-    blocks: list[Json] = [{"type": "markdown", "text": text}]
-    buttons = [
-        {
-            "type": "button",
-            "action_id": f"choice_{number}",
-            "text": {"type": "plain_text", "text": _shorten(button.label, LABEL_LIMIT)},
-            "value": button.value,
-        }
-        for number, button in enumerate(message.buttons)
-    ]
-    if buttons:
-        blocks.append({"type": "actions", "elements": buttons})
-    return {
-        "channel": message.place.room,
-        "thread_ts": message.place.thread or None,
-        "blocks": blocks,
-        "text": escape(_shorten(text, PREVIEW_LIMIT)),
-        "metadata": {"event_type": "botyard_message", "event_payload": {"key": message.key}},
-        # A preview would have Slack fetch any address that the model writes.
-        "unfurl_links": False,
-        "unfurl_media": False,
-    }
+def _lines(blocks: list[Json]) -> str:
+    return "\n".join(filter(None, map(_markup, blocks)))
 
 
-def key_of(posted: Json) -> str | None:
-    """The `Outgoing.key` that `render` put on a message."""
-    key: str | None = posted.get("metadata", {}).get("event_payload", {}).get("key")
-    return key
-
-
-def _shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+def _markup(block: Json) -> str:
+    inner = block.get("elements", [])
+    match block["type"]:
+        case "mrkdwn":
+            return str(block["text"])
+        case "markdown" | "plain_text" | "text":
+            return escape(block["text"])
+        case "link":
+            return f"<{block['url']}|{escape(block.get('text', ''))}>"
+        case "user":
+            return f"<@{block['user_id']}>"
+        case "channel":
+            return f"<#{block['channel_id']}>"
+        case "emoji":
+            return f":{block['name']}:"
+        case "section" | "header":
+            return _lines([part for part in (block.get("text"), *block.get("fields", ())) if part])
+        case "rich_text" | "rich_text_list" | "context":
+            return _lines(inner)
+        case "rich_text_section" | "rich_text_quote" | "rich_text_preformatted":
+            return "".join(map(_markup, inner))
+    return ""

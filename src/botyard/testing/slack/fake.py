@@ -2,15 +2,19 @@
 
 import asyncio
 import re
+from base64 import b64decode
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal, Self
 from uuid import uuid4
 from xml.sax.saxutils import escape
 
-from botyard.channel import Place
+from botyard.channel import Place, Upload
 from botyard.testing.platform import FakePlatform, Post, Said
+from botyard.testing.slack.chat import Chat
 from botyard.testing.slack.courier import Courier, Envelope
-from botyard.testing.slack.limits import button_labelled
+from botyard.testing.slack.files import Files
+from botyard.testing.slack.limits import button_labelled, check_manifest
 from botyard.testing.slack.web_api import WebApi
 from botyard.testing.slack.workspace import (
     APP,
@@ -21,10 +25,12 @@ from botyard.testing.slack.workspace import (
     TEAM,
     Json,
     Workspace,
+    number_of,
     numbered,
 )
 
-_PHOTO = {"id": "F00000001", "name": "photo.jpg", "mimetype": "image/jpeg"}
+_PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC"
+PHOTO = Upload("photo.png", "image/png", b64decode(_PIXEL))
 
 
 class FakeSlack(FakePlatform):
@@ -38,10 +44,14 @@ class FakeSlack(FakePlatform):
         """How the two events for one mention follow each other."""
         self.workspace = Workspace()
         self.courier = Courier()
-        self.api = WebApi(self, self.workspace, self.courier, echo=self._announce)
+        self.chat = Chat(self, self.workspace, echo=self._announce)
+        self.files = Files(self, self.workspace, self.chat)
+        self.api = WebApi(self, self.workspace, self.courier, self.chat, self.files)
         self.events_url = events_url
         self.app.router.add_route("*", "/api/{method}", self.api.serve)
         self.app.router.add_get("/link", self.courier.serve_socket)
+        self.app.router.add_get("/files-pri/{id}", self.files.serve_download)
+        self.app.router.add_post("/upload/{id}", self.files.serve_upload)
 
     async def __aenter__(self) -> Self:
         await super().__aenter__()
@@ -81,13 +91,14 @@ class FakeSlack(FakePlatform):
         room: int | None = None,
         place: Place | None = None,
         mention: bool = True,
-        reply_to: Post | None = None,
+        reply_to: Post | Said | None = None,
         from_bot: bool = False,
         photo: bool = False,
+        files: Sequence[Upload] = (),
     ) -> Said:
-        """The only way to reply to a post is to write in its thread, or to begin one under it."""
+        """The only way to reply to a message is to write in its thread, or to begin one under it."""
         if reply_to:
-            place = Place(reply_to.place.room, reply_to.place.thread or reply_to.id)
+            place = Place(reply_to.place.room, reply_to.place.thread or self._message(reply_to)["ts"])
         place = place or Place(self._room(person, room))
         markup = re.sub(r"https?://\S+", r"<\g<0>>", escape(text))
         if mention and not _is_direct(place.room):
@@ -95,8 +106,8 @@ class FakeSlack(FakePlatform):
         fields: Json = {}
         if from_bot:
             fields.update(bot_id=numbered("B", person))
-        if photo:
-            fields.update(subtype="file_share", files=[_PHOTO])
+        if uploads := [PHOTO, *files] if photo else files:
+            fields.update(subtype="file_share", files=[self.files.keep(file) for file in uploads])
         return await self.write(markup, place, person=person, **fields)
 
     async def write(self, markup: str, place: Place, *, person: int = 1, **fields: Any) -> Said:
@@ -110,12 +121,21 @@ class FakeSlack(FakePlatform):
         ts = message["ts"]
         return Said(ts, place if _is_direct(place.room) else Place(place.room, place.thread or ts))
 
+    async def forward(self, shared: Post | Said, comment: str = "", *, person: int = 1) -> Said:
+        """Share a message with the bot, in a person's direct chat."""
+        message = self._message(shared)
+        card = {"is_share": True, "is_msg_unfurl": True, "ts": shared.id, "channel_id": shared.place.room}
+        card.update(author_id=message["user"], text=message["text"], files=message.get("files", []))
+        return await self.write(
+            escape(comment), Place(numbered("D", person)), person=person, attachments=[card]
+        )
+
     async def open_thread(self, room: int) -> Place:
         root = {"user": self.person_id(1), "team": TEAM, "text": "A new topic"}
         return Place(self.room_id(room), self.workspace.add(self.room_id(room), "", root)["ts"])
 
     async def press(self, post: Post, label: str, *, person: int = 1) -> None:
-        message = self.workspace.messages[post.place.room][post.id]
+        message = self._message(post)
         payload = {
             "type": "block_actions",
             "api_app_id": APP,
@@ -128,6 +148,28 @@ class FakeSlack(FakePlatform):
             "actions": [{**button_labelled(label, message), "action_ts": self.workspace.next_ts()}],
         }
         self.courier.add(Envelope("interactive", payload))
+
+    async def press_stop(self, place: Place, *, person: int = 1) -> None:
+        """Only a thread has a stop button. Elsewhere, people use the slash command."""
+        if not place.thread:
+            room = None if _is_direct(place.room) else number_of(place.room, "C")
+            await self.slash("/botyard stop", person=person, room=room)
+            return
+        event = {
+            "type": "agent_session_stopped",
+            "channel": place.room,
+            "thread_ts": place.thread,
+            "user": self.person_id(person),
+            "event_ts": self.workspace.next_ts(),
+            "streaming_message_ts": self.chat.end_streams(place, by_user=True),
+        }
+        self.courier.add(self._envelope(event, tries=0))
+
+    def install(self, manifest: Json) -> None:
+        """Give the app a manifest's scopes and slash commands. Nothing else fills `menu`."""
+        check_manifest(manifest)
+        self.api.grant(manifest["oauth_config"]["scopes"]["bot"])
+        self.menu = [each["command"].removeprefix("/") for each in manifest["features"]["slash_commands"]]
 
     async def slash(self, line: str, *, person: int = 1, room: int | None = None) -> None:
         """Use a slash command of the app, such as `/botyard help`."""
@@ -144,15 +186,27 @@ class FakeSlack(FakePlatform):
         self.courier.add(Envelope("slash_commands", payload))
 
     async def redeliver(self, said: Said) -> None:
-        self._announce(said.place.room, self.workspace.messages[said.place.room][said.id], tries=1)
+        self._announce(said.place.room, self._message(said), tries=1)
 
     def expire_events(self) -> None:
         """Give up on every unacknowledged event, as Slack does after about five minutes."""
         self.courier.waiting.clear()
 
+    def expire_streams(self) -> None:
+        """Close every live stream, as Slack does after about five minutes."""
+        self.chat.end_streams()
+
     async def refresh_socket(self) -> None:
         """Ask the bot to move to a new socket, as Slack does every few hours."""
         await self.courier.sockets[-1].send_json({"type": "disconnect", "reason": "refresh_requested"})
+
+    def _message(self, sent: Post | Said) -> Json:
+        messages = self.workspace.messages[sent.place.room]
+        if isinstance(sent, Post) and sent.file:
+            return next(
+                each for each in messages.values() if self.files.details[sent.id] in each.get("files", ())
+            )
+        return messages[sent.id]
 
     def _room(self, person: int, room: int | None) -> str:
         return numbered("D", person) if room is None else self.room_id(room)
@@ -160,7 +214,7 @@ class FakeSlack(FakePlatform):
     def _announce(self, room: str, message: Json, tries: int = 0) -> None:
         event = {**message, "channel": room, "event_ts": message["ts"]}
         first = self._envelope({**event, "channel_type": "im" if _is_direct(room) else "channel"}, tries)
-        if _is_direct(room) or f"<@{BOT_USER}>" not in message["text"]:
+        if _is_direct(room) or f"<@{BOT_USER}>" not in message.get("text", ""):
             self.courier.add(first)
             return
         second = self._envelope({**event, "type": "app_mention"}, tries)

@@ -5,11 +5,27 @@ import time
 from collections import defaultdict
 from typing import Any, TypeAlias
 
+from botyard.channel import Place
+
 Json: TypeAlias = dict[str, Any]
 
 TEAM, OTHER_TEAM = "T0000HOME", "T0000AWAY"
 APP, BOT, BOT_USER = "A00000BOT", "B00000BOT", "U00000BOT"
-BOT_TOKEN, APP_TOKEN, SIGNING_SECRET = "xoxb-fake-bot-token", "xapp-fake-app-token", "fake-signing-secret"
+BOT_TOKEN, APP_TOKEN, SIGNING_SECRET = (
+    "xoxb-fake-bot-token",
+    f"xapp-1-{APP}-fake-app-token",
+    "fake-signing-secret",
+)
+OTHER_APPS_TOKEN = "xapp-1-A0000ELSE-fake-app-token"
+AS_THE_BOT = {"user": BOT_USER, "bot_id": BOT, "app_id": APP, "team": TEAM}
+
+
+class Refusal(Exception):
+    """An `ok: false` answer. One with a `violation` is the bot's fault, for breaking a limit."""
+
+    def __init__(self, code: str, violation: str = "", **details: str) -> None:
+        self.answer = {"ok": False, "error": code, **details}
+        self.violation = violation and f"{code}: {violation}"
 
 
 def numbered(kind: str, number: int) -> str:
@@ -45,6 +61,22 @@ class Workspace:
             message.update(thread_ts=thread, parent_user_id=root.get("user"))
         self.messages[room][message["ts"]] = message
         return message
+
+    def remove(self, room: str, ts: str) -> None:
+        message = self.messages[room][ts]
+        if self.replies(room, ts):
+            message.update(subtype="tombstone", user="USLACKBOT", text="This message was deleted.", blocks=[])
+            message.pop("bot_id", None)
+            message.pop("metadata", None)
+        else:
+            del self.messages[room][ts]
+
+    def place(self, room: str, thread: str = "") -> Place:
+        if number_of(room, "CD") is None:
+            raise Refusal("channel_not_found")
+        if thread and not any(root["ts"] == thread for root in self.top_level(room)):
+            raise Refusal("thread_not_found", f"{thread!r} is not the ts of a thread's root")
+        return Place(room, thread)
 
     def top_level(self, room: str) -> list[Json]:
         return [message for ts, message in self.messages[room].items() if message.get("thread_ts", ts) == ts]

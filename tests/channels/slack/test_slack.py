@@ -2,22 +2,16 @@
 
 import asyncio
 import json
-import re
 import subprocess
 import sys
 import time
-from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
-from aiohttp import web
-from ruamel.yaml import YAML
 
 from botyard.channel import (
     Button,
     Misconfigured,
     OutcomeUnknown,
-    Outgoing,
     Place,
     RateLimited,
     Unavailable,
@@ -28,68 +22,17 @@ from botyard.testing.clock import ManualClock
 from botyard.testing.host import RecordingHost
 from botyard.testing.platform import Fault
 from botyard.testing.server import LoopbackServer, until
-from botyard.testing.slack import FakeSlack
 from botyard.testing.slack.courier import Envelope, signed_headers
 from botyard.testing.slack.workspace import BOT, BOT_TOKEN, BOT_USER, OTHER_TEAM, TEAM
 from botyard_slack import people, transports
 from botyard_slack.adapter import SlackChannel
-from botyard_slack.markup import readable, without_pings
+from botyard_slack.markup import readable
+from botyard_slack.rendering import without_pings
 from botyard_slack.settings import SlackSettings
-
-DIRECT, ROOM = Place("D00000001"), Place("C00000001")
-CHOICES = (Button("Staging", "a:1"), Button("Prod", "a:2"))
+from channels.slack.stage import CHOICES, DIRECT, ROOM, heard, outgoing, running
 
 both_modes = pytest.mark.parametrize("slack", ["socket", "http"], indirect=True)
 http_mode = pytest.mark.parametrize("slack", ["http"], indirect=True)
-
-
-@pytest.fixture(autouse=True)
-def steady_surroundings(monkeypatch):
-    for name in "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy":
-        monkeypatch.delenv(name, raising=False)  # The SDK would use it even for loopback.
-    monkeypatch.setattr(people, "PATIENCE", 60)
-
-
-@pytest.fixture
-def host():
-    return RecordingHost()
-
-
-@pytest.fixture
-async def slack(request, host):
-    async def forward(incoming):
-        headers = {name.lower(): value for name, value in incoming.headers.items()}
-        answer = await host.webhook(WebhookRequest(headers, await incoming.read()))
-        return web.Response(status=answer.status, text=answer.body, content_type=answer.content_type)
-
-    listener = LoopbackServer()
-    listener.app.router.add_post("/", forward)
-    async with listener, FakeSlack() as fake:
-        fake.courier.ack_timeout = 60
-        if getattr(request, "param", "socket") == "http":
-            fake.events_url = listener.url
-        yield fake
-        assert fake.violations == []
-
-
-def running(slack, host, **changes):
-    return host.running(SlackChannel(SlackSettings(**slack.settings() | changes), host))
-
-
-@pytest.fixture
-async def channel(slack, host):
-    async with running(slack, host) as started:
-        yield started
-
-
-def outgoing(text="Hello", place=DIRECT, buttons=(), key="key-1"):
-    return Outgoing(key, place, text, datetime.now(UTC), buttons)
-
-
-async def heard(slack, host):
-    """Everything committed once Slack has no more to deliver, without the repeats that the yard drops."""
-    await until(lambda: not slack.courier.waiting)
-    return list({event.key: event for event in host.events}.values())
 
 
 def texts(host):
@@ -109,13 +52,6 @@ def test_an_empty_or_lone_token_leaves_the_channel_off_and_says_why():
     assert SlackSettings(bot_token="x", signing_secret="y").why_off() is None
     lone = SlackSettings(bot_token="x", app_token="")
     assert lone.why_off() == "it needs an app_token for Socket Mode, or a signing_secret for HTTP"
-
-
-def test_the_guide_asks_for_every_scope_that_the_fake_checks():
-    guide = (Path(__file__).parents[2] / "docs/slack.md").read_text()
-    manifest = YAML(typ="safe").load(re.search(r"```yaml\n(.*?)```", guide, re.DOTALL)[1])
-    needed = {"chat:write", "users:read", "im:write", "im:history", "channels:history"}
-    assert needed <= set(manifest["oauth_config"]["scopes"]["bot"])
 
 
 @pytest.mark.parametrize(
@@ -165,11 +101,11 @@ async def test_a_socket_that_stays_lost_ends_the_run(slack, host, monkeypatch):
 
 @both_modes
 async def test_a_direct_chat_is_unthreaded_until_the_person_threads_it(slack, host, channel):
-    first = await slack.say("a < b & c", photo=True)
+    first = await slack.say("a < b & c")
     await slack.say("aside", place=Place(DIRECT.room, first.id))
     plain, aside = await heard(slack, host)
     assert (plain.key, plain.place) == (f"{TEAM}:{DIRECT.room}:{first.id}", DIRECT)
-    assert (plain.text, plain.attachments) == ("a < b & c", ("photo photo.jpg",))
+    assert plain.text == "a < b & c"
     assert plain.direct and plain.addressed
     assert (plain.sender.name, plain.sender.groups) == ("Person 1", (f"workspace:{TEAM}",))
     assert aside.place == Place(DIRECT.room, first.id)
