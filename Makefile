@@ -13,6 +13,7 @@ run: .venv/.installed
 test: lint
 	scripts/ensure-programs $(BIN)/python
 	scripts/ensure-mcp-server
+	$(BIN)/python -m compileall -q src channels # The tests start many processes.
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/.installed-dev
