@@ -12,6 +12,7 @@ PRESET = [
     "web__web_search",
     "web__web_fetch",
     "bot__schedule",
+    "memory__memory",
     "search__registry_search",
     "search__registry_lookup",
 ]

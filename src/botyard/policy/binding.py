@@ -16,6 +16,7 @@ CORE_PRESET = (
     "web__web_search",
     "web__web_fetch",
     "bot__schedule",
+    "memory__memory",
     "search__registry_search",
     "search__registry_lookup",
 )

@@ -100,6 +100,14 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
             return Reach(contact=f"the agents {', '.join(scope.colleagues)}")
         case "system", name if name.startswith(("resource_", "toolset_")):
             return Reach("the definitions of the bots that the speaker owns")
+        case "memory", "memory":
+            return Reach("the notes of this person or room, and those of the whole bot")
+        case "memory", "knowledge":
+            return Reach("the bot's knowledge base")
+        case "memory", _:
+            return Reach("earlier conversations with this person or in this room")
+        case "skills", _:
+            return Reach("the bot's skills")
         case "files", _:
             own = "the bot's" if binding.workspace == "bot" else "this conversation's"
             return Reach(_folder(binding) or f"{own} virtual files")

@@ -53,6 +53,7 @@ class Transaction:
     media = _plain(records.Media)
     memories = _plain(records.Memory)
     notices = _plain(records.Notice)
+    omissions = _plain(records.Omission)
     pages = _plain(records.Page)
     pairings = _plain(records.Pairing)
     parcels = _plain(records.Parcel)

@@ -1,7 +1,7 @@
 """The built-in tools."""
 
 from botyard.tools import Toolset
-from botyard.toolsets import bot, files, manager, misc, requesting, search, system, web, work, workspace_ext
+from botyard.toolsets import bot, files, manager, memory, misc, requesting, search, system, web, work, workspace_ext
 
 _TOOLSETS = {
     "system": Toolset([*system.toolset, *manager.toolset]),
@@ -9,6 +9,7 @@ _TOOLSETS = {
     "web": web.toolset,
     "bot": bot.toolset,
     "files": files.toolset,
+    "memory": memory.toolset,
     "search": Toolset([*search.toolset, *requesting.toolset]),
     "work": work.toolset,
     "workspace_ext": workspace_ext.toolset,

@@ -11,6 +11,7 @@ toolsets:
   - misc
   - {id: web, tools: [web_search, web_fetch]}
   - {id: bot, tools: [schedule]}
+  - {id: memory, tools: [memory]}
 
 # People with every right over the bot, such as "telegram:42". The bot tells a stranger their id.
 owners: []

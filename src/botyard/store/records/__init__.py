@@ -17,7 +17,7 @@ from botyard.store.records.edits import Edit
 from botyard.store.records.history import Event, Spend
 from botyard.store.records.ids import new_id
 from botyard.store.records.knowledge import Article, Passage, Source
-from botyard.store.records.memories import Memory, Skill
+from botyard.store.records.memories import Memory, Omission, Skill
 from botyard.store.records.resources import Resource, Version
 from botyard.store.records.rulings import Ruling
 from botyard.store.records.selections import Selection
@@ -45,6 +45,7 @@ __all__ = [
     "Media",
     "Memory",
     "Notice",
+    "Omission",
     "Page",
     "Pairing",
     "Parcel",

@@ -1,0 +1,7 @@
+"""The `memory` toolset: notes, earlier runs and the knowledge base."""
+
+from botyard.tools import Toolset
+from botyard.toolsets import knowledge
+from botyard.toolsets.memory import notes
+
+toolset = Toolset([notes.memory, *knowledge.toolset])
