@@ -59,7 +59,9 @@ class Viewer:
     def audience_to_write(self, *, shared: bool, otherwise: str) -> str:
         """`otherwise` tells the model how to keep the thing to this chat."""
         if shared and not self.may_share:
-            raise ToolError(f"Only an owner or the bot's own schedule can write for the whole bot. {otherwise}")
+            raise ToolError(
+                f"Only an owner or the bot's own schedule can write for the whole bot. {otherwise}"
+            )
         if shared:
             return self.everyone
         if self.here is None:

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import Any
 
 from botyard.common.words import Audience, Role
 from botyard.runtime.audiences import Viewer
@@ -45,7 +46,9 @@ class Notes:
             if note.audience == self.viewer.everyone:
                 shared.append(f"- {note.text}")
             else:
-                own.append(f"- {note.text}" if self.viewer.in_private else f"- ({note.principal}) {note.text}")
+                own.append(
+                    f"- {note.text}" if self.viewer.in_private else f"- ({note.principal}) {note.text}"
+                )
         whose = "this person" if self.viewer.in_private else "people in this room"
         sections = {"For the whole bot (target memory):": shared, f"For {whose} (target user):": own}
         return "\n".join(line for title, lines in sections.items() if lines for line in (title, *lines))
@@ -55,13 +58,17 @@ class Notes:
         if all(folded(note.text) != folded(text) for note in self._find(audience=audience, principal=author)):
             self.tx.memories.add(
                 Memory(
-                    bot=self.viewer.bot, audience=audience, principal=author, text=text, created_at=self.tx.now
+                    bot=self.viewer.bot,
+                    audience=audience,
+                    principal=author,
+                    text=text,
+                    created_at=self.tx.now,
                 )
             )
 
     def replace(self, audience: str, old: str, text: str) -> None:
         note = self._only(audience, old)
-        # The words are now the speaker's. One that reached a direct chat from a room must not carry them back.
+        # A note that reached a direct chat from a room must not carry the new words back there.
         self.tx.memories.update(note, text=text, audience=audience, principal=self.viewer.principal)
 
     def remove(self, audience: str, old: str) -> None:
@@ -82,9 +89,14 @@ class Notes:
             covered = viewer.everyone
         else:
             covered = viewer.here if viewer.here and viewer.may_change(viewer.here, "") else ""
-        same = {"bot": viewer.bot, "principal": viewer.principal, "audience": covered, "text": folded(text)}
+        same: dict[str, Any] = {
+            "bot": viewer.bot,
+            "principal": viewer.principal,
+            "audience": covered,
+            "text": folded(text),
+        }
         self.tx.omissions.delete(**same)
-        self.tx.omissions.add(Omission(id=0, **same, created_at=self.tx.now))
+        self.tx.omissions.add(Omission(**same, created_at=self.tx.now))
         # A count of those out of sight would tell a room what its speaker keeps in private.
         return len(gone & in_sight), len(matches - gone)
 

@@ -1,7 +1,19 @@
 """The built-in tools."""
 
 from botyard.tools import Toolset
-from botyard.toolsets import bot, files, manager, memory, misc, requesting, search, system, web, work, workspace_ext
+from botyard.toolsets import (
+    bot,
+    files,
+    manager,
+    memory,
+    misc,
+    requesting,
+    search,
+    system,
+    web,
+    work,
+    workspace_ext,
+)
 
 _TOOLSETS = {
     "system": Toolset([*system.toolset, *manager.toolset]),

@@ -7,11 +7,13 @@ model: auto
 instructions: You are a helpful assistant. Answer briefly.
 
 toolsets:
-  - system
+  - {id: system, tools: [ask_user, switch_to_agent, invoke_agent, escalate, list_toolset_tools, call_tool]}
   - misc
   - {id: web, tools: [web_search, web_fetch]}
   - {id: bot, tools: [schedule]}
   - {id: memory, tools: [memory]}
+# call_tool reaches the rest of `system`, with which owners manage the yard from a chat.
+discover: [system]
 
 # People with every right over the bot, such as "telegram:42". The bot tells a stranger their id.
 owners: []

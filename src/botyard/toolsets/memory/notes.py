@@ -74,7 +74,9 @@ def _apply(notes: Notes, operations: Sequence[Operation], *, shared: bool) -> st
 
 
 def _carry_out(notes: Notes, audience: str, operation: Operation) -> None:
-    text = " ".join(operation.text.split())  # On one line, a note cannot pass for a heading or another's note.
+    text = " ".join(
+        operation.text.split()
+    )  # On one line, a note cannot pass for a heading or another's note.
     old = operation.old.strip()
     match operation.op:
         case "add" if text:
@@ -92,8 +94,8 @@ def _forget(notes: Notes, query: str) -> str:
         raise ToolError(f"forget needs a query of 2 to {LONGEST_QUERY} characters: the text to forget.")
     gone, kept = notes.forget(query)
     lines = [
-        f"Notes erased here: {gone}. None of this person's notes contains it now, and recall will not find it.",
+        f"Notes erased here: {gone}. No note of this person's contains it now, nor will recall find it.",
         f"Notes that still contain it, which only their author or an owner can change: {kept}." * bool(kept),
-        "Transcripts, files and knowledge pages are not erased. The operator can do that with `botyard forget`.",
+        "Transcripts, files and knowledge pages are not erased. For that the operator has `botyard forget`.",
     ]
     return " ".join(filter(None, lines))

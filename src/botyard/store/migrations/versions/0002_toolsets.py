@@ -80,9 +80,26 @@ def upgrade() -> None:
         sa.Column("id", Whole, nullable=False),
         sa.Column("bot", sa.Text, nullable=False),
         sa.Column("audience", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_memories"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_memories_bot_audience", "memories", ["bot", "audience"])
+    op.create_index("ix_memories_bot_principal", "memories", ["bot", "principal"])
+    op.create_table(
+        "omissions",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("audience", sa.Text, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_omissions"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_omissions_bot", "omissions", ["bot"])
     op.create_table(
         "parcels",
         sa.Column("id", Whole, nullable=False),
@@ -177,7 +194,12 @@ def upgrade() -> None:
         sa.Column("id", Whole, nullable=False),
         sa.Column("bot", sa.Text, nullable=False),
         sa.Column("audience", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("description", sa.Text, nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_skills"),
+        sa.UniqueConstraint("bot", "audience", "name", name="uq_skills_bot_audience_name"),
         sqlite_autoincrement=True,
     )
     op.create_table(
