@@ -60,6 +60,7 @@ async def test_a_bots_owner_manages_that_bot(sue):
     await sue("resource_create", kind="policy", name="send", fields={"approval": "required"})
     await sue("resource_create", kind="principal", name="member/mem:sam")
     await sue("resource_update", kind="binding", name="web", fields={"hosts": ["*.b.org"]})
+    await sue("resource_update", kind="binding", name="web", fields={"ask_first": True})
     await sue("resource_update", kind="bot", name="scout", fields={"model": {"temperature": 0}})
     await sue("resource_delete", kind="binding", name="bot")
     assert "misc__get_datetime" in await sue.offered()
@@ -83,6 +84,7 @@ async def test_a_bots_owner_reaches_nothing_else(sue):
         ("resource_create", {"kind": "binding", "name": "files", "fields": {"folder": "."}}),
         ("resource_create", {"kind": "binding", "name": "vault"}),
         ("resource_create", {"kind": "binding", "name": "clock", "fields": {"hosts": ["*"]}}),
+        ("resource_create", {"kind": "binding", "name": "clock", "fields": {"ask_first": False}}),
         ("resource_create", {"kind": "policy", "name": "send", "fields": {"rego": "rules.rego"}}),
         ("resource_update", {"kind": "binding", "name": "web", "fields": {"hosts": ["intranet.example"]}}),
         ("resource_update", {"kind": "binding", "name": "bot", "fields": {"hosts": None}}),

@@ -15,7 +15,7 @@ _OPEN = {
     "": "instructions description timezone owners approvals guests schedules categories "
     "allowed_tools discover handoffs operations posture permissions limits",
     "model.": "name context_window max_tokens temperature timeout_s vision",
-    "toolsets.": "id tools aliases priority ask_first workspace",
+    "toolsets.": "id tools aliases priority workspace",
     "policies.": "approval judge timeout_s",
     "channels.": "allow allow_bots pairing",
 }
@@ -40,6 +40,8 @@ def check_fields(before: Collection[Leaf], after: Collection[Leaf]) -> None:
                 raise only_the_yards_owners(
                     f"name a host exactly, which admits a private one. You may write *.{leaf.text}"
                 )
+        elif field == "toolsets.ask_first" and _is_plain_binding(leaf, everything):
+            continue  # On a server it decides whether there is a sandbox, and whether that has a network.
         elif added and field == "model.name" and leaf.text.startswith("local:"):
             raise only_the_yards_owners("choose a model that runs on this machine")
         elif not f"{field}.".startswith(_OPEN_FIELDS) and (field, leaf.text) != ("toolsets", ""):
@@ -57,9 +59,9 @@ def check_reach(before: BotSpec, after: BotSpec, catalog: Catalog) -> None:
                     raise only_the_yards_owners(f"give a bot '{each}', as the catalog says `add: never`")
 
 
-def _is_plain_binding(host: Leaf, everything: Collection[Leaf]) -> bool:
-    """Whether the binding with this host is of a built-in toolset, and holds no secret."""
-    binding = host.path[: -1 if host.path[-1] == "hosts" else -2]
+def _is_plain_binding(grant: Leaf, everything: Collection[Leaf]) -> bool:
+    """Whether the binding with this grant is of a built-in toolset, and holds no secret."""
+    binding = grant.path[: -1 if grant.path[-1] in Grants.model_fields else -2]
     own = [leaf for leaf in everything if leaf.path[: len(binding)] == binding]
     built_in = any(leaf.path == (*binding, "id") and leaf.text in _BUILT_IN_WITH_HOSTS for leaf in own)
     return built_in and not any(leaf.is_secret for leaf in own)
@@ -74,5 +76,5 @@ def _ways(bot: BotSpec, catalog: Catalog) -> Iterator[tuple[str, str, str]]:
             servers = ((catalog.server_of(name), name) for name in agent.allowed_tools or ())
             bindings += [Binding(id=server, tools=[name]) for server, name in servers if server]
         for binding in bindings:
-            grants = binding.model_dump_json(include=set(Grants.model_fields) - {"ask_first"})
+            grants = binding.model_dump_json(include=set(Grants.model_fields))
             yield from ((binding.id, tool, grants) for tool in binding.tools or [_EVERY_TOOL])
