@@ -1,7 +1,10 @@
 """One toolset, bound in several ways."""
 
+from dataclasses import replace
+
 import pytest
 
+from botyard.runtime.picks import picks_from
 from botyard.testing.script import Call
 
 KIT = '''
@@ -77,3 +80,23 @@ async def test_a_grant_that_cannot_hold_python_code_withholds_it(serve, grant):
     bot = await called(serve, f"toolsets: {{id: kit, {grant}}}", "kit__other")
     assert bot.model.requests[0].tools == []
     assert "cannot be enforced" in bot.yard.setup().toolbox(bot.yard.scope()).withheld["kit__other"]
+
+
+@pytest.mark.parametrize(
+    ("yaml", "folder", "editable"),
+    [
+        ("toolsets: pad", None, True),
+        ("toolsets: {id: pad, folder: other}", None, False),
+        ("toolsets: [system, {id: files, tools: read_file, folder: other}]\ndiscover: pad", None, False),
+        ("toolsets: {id: files, folder: notes, access: edit_with_undo}", "other", False),
+    ],
+)
+async def test_the_right_to_edit_one_folder_does_not_pass_to_another(serve, yaml, folder, editable):
+    bot = await serve(
+        f"catalog: {{pad: {{tools: write_file, folder: notes, access: edit_with_undo}}}}\n{yaml}"
+    )
+    setup = bot.yard.setup()
+    picks = picks_from(setup.catalog, (), folder and bot.root / folder, None, ask_first=False)
+    assert (
+        "files__write_file" in setup.toolbox(replace(bot.yard.scope(), picks=picks)).reachable
+    ) == editable

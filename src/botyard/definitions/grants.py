@@ -38,6 +38,8 @@ class Grants(Spec):
         if defaults is None:
             return self
         taken = (defaults.model_fields_set & Grants.model_fields.keys()) - self.model_fields_set
+        if self.folder and defaults.folder not in (None, self.folder):
+            taken.discard("access")  # It was given for the other folder.
         inherited = {key: getattr(defaults, key) for key in taken}
         return self.model_copy(update=inherited | {"credentials": defaults.credentials | self.credentials})
 

@@ -31,7 +31,7 @@ def picks_from(
         replace(
             each,
             folder=str(folder.resolve()) if folder and each in with_folder else None,
-            access=access if each in with_folder else None,
+            access=(access or ("read_only" if folder else None)) if each in with_folder else None,
             ask_first=True if ask_first and each in with_hosts else None,
         )
         for each in picks
