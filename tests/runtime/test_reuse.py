@@ -100,3 +100,14 @@ async def test_the_right_to_edit_one_folder_does_not_pass_to_another(serve, yaml
     assert (
         "files__write_file" in setup.toolbox(replace(bot.yard.scope(), picks=picks)).reachable
     ) == editable
+
+
+async def test_what_is_denied_by_an_alias_is_denied_by_every_way(serve):
+    yaml = """
+toolsets: [{id: kit, aliases: {account: whose}}, mix]
+permissions: {whose: deny}
+agents: {aide: {instructions: Aid., toolsets: kit}}
+"""
+    bot = await called(serve, yaml, "kit__account")
+    assert bot.results[0].is_error
+    assert "denied" in bot.yard.setup().toolbox(bot.yard.scope(agent="aide")).withheld["kit__account"]

@@ -1,6 +1,6 @@
 """Which approval policies a call is under."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
 
@@ -37,7 +37,7 @@ def policies_on(
     """
     if not scope.agent.policies:
         return []
-    names = [*tool.names, *_aliases(tool, scope, catalog)]
+    names = [*tool.names, *tool.other_aliases]
     keys = {*names, *(name for each in via for name in each.names)} - set(get_args(PermissionClass))
     for action, permission in actions:
         keys |= {f"{name}.{action}" for name in names}
@@ -50,10 +50,3 @@ def policies_on(
             if all(policy != earlier for _, earlier in found):
                 found.append((key, policy))
     return sorted(found, key=lambda each: get_args(PolicyKind).index(each[1].kind))
-
-
-def _aliases(tool: AnyTool, scope: Scope, catalog: Catalog) -> Iterator[str]:
-    """A policy on an alias holds even where the tool was reached through a binding without it."""
-    for binding in (*(scope.bot.toolsets or ()), *(scope.agent.toolsets or ())):
-        if binding.aliases and tool.toolset in catalog.parts(binding.id):
-            yield from (alias for name, alias in binding.aliases.items() if name in tool.names)

@@ -82,6 +82,7 @@ def toolbox_for(scope: Scope, catalog: Catalog, listing: Callable[[Mount], Listi
     toolbox = Toolbox(mounts=binder.mounts)
     known = {tool.id: tool for tool in all_tools(catalog)}
     candidates = _with_namesakes_marked(candidates, known.values())
+    candidates = {key: _with_other_aliases(each, scope, catalog) for key, each in candidates.items()}
     for tool_id in known | candidates:
         if (each := candidates.get(tool_id)) is None:
             toolbox.withheld[tool_id] = _why_not_here(known[tool_id], scope) or _NOT_BOUND
@@ -135,6 +136,18 @@ def _with_namesakes_marked(candidates: dict[str, Bound], known: Iterable[AnyTool
         for tool_id, each in candidates.items()
         if tool_id not in static and uses[each.tool.name] > 1
     }
+
+
+def _with_other_aliases(bound: Bound, scope: Scope, catalog: Catalog) -> Bound:
+    """What a file forbids by an alias stays forbidden by another way, and to an agent that inherits it."""
+    tool = bound.tool
+    others = tuple(
+        alias
+        for binding in (*(scope.bot.toolsets or ()), *(scope.agent.toolsets or ()))
+        for name, alias in binding.aliases.items()
+        if name in tool.names and alias not in tool.names and tool.toolset in catalog.parts(binding.id)
+    )
+    return replace(bound, tool=replace(tool, other_aliases=others)) if others else bound
 
 
 def _settle_runtime_tools(toolbox: Toolbox, scope: Scope, known: dict[str, AnyTool]) -> None:

@@ -81,6 +81,8 @@ class Tool(Generic[P, R]):
     """It only names another call, which is then checked and run in its place."""
     has_namesake: bool = False
     """A server gave it the bare name of another tool."""
+    other_aliases: tuple[str, ...] = ()
+    """Those that it has in bindings which it did not come through."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.id):
@@ -113,7 +115,8 @@ class Tool(Generic[P, R]):
     @property
     def readings(self) -> list[tuple[str, ...]]:
         """A file's use of a shared name may or may not mean this tool, so the stricter reading counts."""
-        return [self.names, (self.id, *self.aliases)] if self.has_namesake else [self.names]
+        own = [self.names, (self.id, *self.aliases)] if self.has_namesake else [self.names]
+        return [*own, (*self.names, *self.other_aliases)] if self.other_aliases else own
 
     def classes(self, arguments: Arguments | None = None) -> dict[str, PermissionClass]:
         """The class of each action in a call or, with no arguments given, in any call."""
