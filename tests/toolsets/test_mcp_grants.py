@@ -1,12 +1,14 @@
 """A bot with an MCP server that has grants, and so runs in a sandbox."""
 
+import sys
+
 import pytest
 from aiohttp import web
 
 from botyard.testing.script import Call
 from botyard.testing.server import LoopbackServer
 from harness import OWNER
-from mcp_servers import bot, plain, toolbox, use
+from mcp_servers import PLAIN, bot, plain, toolbox, use
 from sandboxing import needs_bubblewrap
 
 pytestmark = needs_bubblewrap
@@ -78,3 +80,16 @@ async def test_a_grant_that_cannot_be_enforced_keeps_it_from_starting(serve, mon
     desk = await serve(bot(plain(), folder="notes"), FILES)
     monkeypatch.setenv("PATH", str(desk.root))
     assert "needs bubblewrap" in (await toolbox(desk)).withheld["mcp__s"]
+
+
+async def test_it_can_change_its_own_data_but_no_policy_or_program(serve):
+    code = {"notes/rules.rego": "allow := true", "notes/own.py": PLAIN.read_text(), "notes/other.json": "{}"}
+    own = {"command": sys.executable, "args": ["-I", "-S", "notes/own.py", "notes/a.txt"]}
+    more = {
+        "policies": {"hash": {"rego": "notes/rules.rego"}},
+        "mcpServers": {"other": {"command": "true", "args": ["notes/other.json"]}},
+    }
+    desk = await serve(bot(own, folder="notes", access="edit_with_undo", more=more), FILES | code)
+    for path in code:
+        assert "Read-only" in (await use(desk, "write", path=f"../{path}", text="!")).text
+    assert (await use(desk, "write", path="a.txt", text="!")).text == "Written."

@@ -14,6 +14,9 @@ from botyard.store.originals import ORIGINALS_FILE
 from botyard.store.sealing import KEY_FILE
 from botyard.tools import ToolError
 
+JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts")
+SCRIPTS = (".py", ".pyz", ".sh", ".rb", ".pl", ".php", ".jar", *JAVASCRIPT)
+
 _KERNEL = (Path("/proc"), Path("/sys"), Path("/dev"))
 _BESIDE_A_DATABASE = ("", "-wal", "-shm", "-journal", ".open.lock", ".run.lock", ".turns.lock")
 
@@ -32,8 +35,8 @@ class OffLimits:
         return OffLimits(_within(folder, self.hidden), _within(folder, self.read_only))
 
 
-def off_limits(facilities: Facilities, setup: Setup | None = None) -> OffLimits:
-    """With a `setup`, the files that it names are among them."""
+def off_limits(facilities: Facilities, setup: Setup | None = None, server: str = "") -> OffLimits:
+    """With a `setup`, the files that it names are among them, but for the data files of that `server`."""
     hidden, read_only = [*_state(facilities), *_KERNEL], []
     for root in {facilities.root, facilities.code}:
         hidden += [root / ENV_FILE, *root.glob(f"{ENV_FILE}.*"), root / ".botyard"]
@@ -42,7 +45,7 @@ def off_limits(facilities: Facilities, setup: Setup | None = None) -> OffLimits:
             *other_paths(root),
             *_code(root),
         ]
-        read_only += filter(os.path.isfile, (root / name for name in _named(setup))) if setup else ()
+        read_only += filter(os.path.isfile, (root / name for name in _named(setup, server))) if setup else ()
     return OffLimits(_with_targets(hidden), _with_targets(read_only))
 
 
@@ -94,13 +97,17 @@ def _code(root: Path) -> Iterator[Path]:
             yield folder
 
 
-def _named(setup: Setup) -> Iterator[Path]:
-    """Whatever may be the path of a policy, or of a server's program."""
+def _named(setup: Setup, but_data_of: str) -> Iterator[Path]:
+    """Whatever may be the path of a policy, a component, or a server's program or settings."""
     for agent in (agent for bot in setup.bots.values() for agent in bot.roster.values()):
         policies = (policy for listed in agent.policies.values() for policy in listed)
         yield from (Path(policy.rego_file) for policy in policies if policy.rego_file)
-    for server in (entry.mcp for entry in setup.catalog.entries.values() if entry.mcp and entry.mcp.command):
-        yield from (Path(server.cwd or "", word) for word in (server.command or "", *server.args))
+    for toolset_id, entry in setup.catalog.served.items():
+        if entry.wasm and entry.wasm.file:
+            yield Path(entry.wasm.file)
+        elif (server := entry.mcp) and server.command:
+            args = (each for each in server.args if toolset_id != but_data_of or each.endswith(SCRIPTS))
+            yield from (Path(server.cwd or "", word) for word in (server.command, *args))
 
 
 def _with_targets(paths: Iterable[Path]) -> frozenset[Path]:

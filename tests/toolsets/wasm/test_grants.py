@@ -164,3 +164,10 @@ async def test_a_request_cannot_pass_for_storage_and_so_escape_approval(serve, s
     bot = await serve(with_kit(hosts="127.0.0.1", storage=True), {"kit.wat": swapped})
     assert "which botyard:host does not have" in (await results(bot, send(shop.url, "POST")))[0]
     assert shop.seen == []
+
+
+async def test_it_cannot_edit_a_folder_that_holds_a_component(serve):
+    yaml = with_kit({"file": "notes/kit.wat"}, folder="notes", access="edit_with_undo")
+    bot = await serve(yaml, {"notes/kit.wat": SYSTEM})
+    (refusal,) = await results(bot, kit("write", path="kit.wat", text="new"))
+    assert "the yard's own kit.wat" in refusal

@@ -17,10 +17,12 @@ from mcp.client import Transport
 from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
 from botyard.common.secrets import redact
+from botyard.common.threads import in_thread
 from botyard.definitions.mcp import McpSpec
 from botyard.runtime.facilities import Facilities
-from botyard.runtime.folders import granted_folder
+from botyard.runtime.folders import granted_folder, off_limits
 from botyard.runtime.hosts import hosts_granted
+from botyard.runtime.setup import Setup
 from botyard.tools import Mount
 from botyard.toolsets.sandbox import Confinement, confined
 
@@ -37,7 +39,8 @@ class Program:
     mount: Mount
     spec: McpSpec
     facilities: Facilities
-    writable: bool
+    editing_under: Setup | None
+    """That of the call for which it may change its folder."""
     on_awaited: Callable[[str], None]
     _last_said: deque[str] = field(default_factory=partial(deque, maxlen=LAST_LINES), init=False)
 
@@ -53,7 +56,7 @@ class Program:
         env = {name: secret.get_secret_value() for name, secret in secrets.items()}
         cwd = self._path(self.spec.cwd or ".")
         async with AsyncExitStack() as stack:
-            if confinement := self._confinement():
+            if confinement := await in_thread(self._confinement):
                 launch = await stack.enter_async_context(
                     confined(command, args, env, confinement, self.facilities)
                 )
@@ -87,7 +90,9 @@ class Program:
             raise BotyardError("a server with grants runs in its `folder`, so it cannot have a `cwd`")
         hosts = partial(hosts_granted, self.facilities.store, self.mount.bot, self.name, grants)
         folder = None if grants.folder is None else granted_folder(self.facilities, grants)
-        return Confinement(folder, self.writable, hosts if connects else None, self.on_awaited)
+        writable = self.editing_under is not None
+        limits = partial(off_limits, setup=self.editing_under, server=self.mount.toolset)
+        return Confinement(folder, writable, hosts if connects else None, self.on_awaited, limits)
 
     @asynccontextmanager
     async def _error_stream(self) -> AsyncIterator[TextIO]:

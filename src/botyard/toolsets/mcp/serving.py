@@ -8,10 +8,12 @@ import mcp_types as mcp
 
 from botyard.common.errors import BotyardError
 from botyard.common.hosts import HostAwaited
+from botyard.common.threads import in_thread
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.edits import undoable
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.folders import granted_folder
+from botyard.runtime.setup import Setup
 from botyard.tools import Arguments, Listing, Mount, ToolResult
 from botyard.toolsets.mcp.connection import Connection
 from botyard.toolsets.mcp.link import Link
@@ -31,7 +33,7 @@ class _Server:
         self._mount, self._spec, self._facilities = mount, mount.entry.mcp, facilities
         if self._spec.disabled:
             raise BotyardError("it is disabled")
-        way = Remote(mount, self._spec, facilities) if self._spec.url else self._program(writable=False)
+        way = Remote(mount, self._spec, facilities) if self._spec.url else self._program()
 
         def on_listed(listed: list[mcp.Tool]) -> None:
             publish(Listing(tools_of(listed, mount, self._spec.timeout_s, self._call)))
@@ -43,9 +45,9 @@ class _Server:
     async def run(self) -> None:
         await self._link.run()
 
-    def _program(self, *, writable: bool) -> Program:
+    def _program(self, editing_under: Setup | None = None) -> Program:
         return Program(
-            self._mount, self._spec, self._facilities, writable, lambda host: self._awaited.append(host)
+            self._mount, self._spec, self._facilities, editing_under, lambda host: self._awaited.append(host)
         )
 
     async def _call(self, tool: mcp.Tool, context: CallContext, arguments: Arguments) -> ToolResult:
@@ -67,6 +69,7 @@ class _Server:
         if reads or grants.folder is None or grants.access == "read_only":
             return await self._link.call(tool.name, arguments, repeatable=reads)
         # A process that can write lives for one call, so every edit belongs to a call that was decided on.
-        program, folder = self._program(writable=True), granted_folder(self._facilities, grants)
+        program = self._program(editing_under=context.setup)
+        folder = await in_thread(lambda: granted_folder(self._facilities, grants))
         async with undoable(context, folder), aclosing(Link(lambda: Connection(program))) as editor:
             return await editor.call(tool.name, arguments, repeatable=False)

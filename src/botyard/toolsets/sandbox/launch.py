@@ -13,6 +13,7 @@ from botyard.common.hosts import HostAwaited
 from botyard.common.logs import get_logger
 from botyard.common.threads import in_thread
 from botyard.runtime.facilities import Facilities
+from botyard.runtime.folders import OffLimits, off_limits
 from botyard.toolsets.sandbox import bubblewrap
 from botyard.toolsets.sandbox.layout import Layout
 from botyard.toolsets.web.proxy import CurrentHosts, Proxy
@@ -39,6 +40,7 @@ class Confinement:
     """None is no network at all."""
     on_awaited: Callable[[str], None] = lambda _: None
     """Told of each listed host that the program was kept from because nobody has allowed it yet."""
+    limits: Callable[[Facilities], OffLimits] = off_limits
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ def _launch(
             "Install the package and give its program as `command`, or add its registry to `hosts`."
         )
     env = {"PATH": os.environ.get("PATH", os.defpath), **env}
-    layout = Layout(confinement.folder, confinement.writable, facilities)
+    layout = Layout(confinement.folder, confinement.writable, facilities.root, confinement.limits(facilities))
     program, starters = layout.show_program(command, env)
     inside = [str(program), *layout.show_script(args)]
     own = [*bubblewrap.DEVICES, "--tmpfs", "/tmp", "--tmpfs", _HOME]

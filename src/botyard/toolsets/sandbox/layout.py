@@ -9,9 +9,8 @@ from tempfile import gettempdir
 
 from botyard.common.errors import BotyardError
 from botyard.definitions.files import BOTS_FOLDER, ENV_FILE, watched_files
-from botyard.runtime.facilities import Facilities
-from botyard.runtime.folders import off_limits
-from botyard.toolsets.sandbox.programs import SCRIPTS, Programs, code_of
+from botyard.runtime.folders import SCRIPTS, OffLimits
+from botyard.toolsets.sandbox.programs import Programs, code_of
 from botyard.toolsets.sandbox.view import View
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -24,10 +23,10 @@ _NAMING_FILES = ("PYTHONPATH", "NODE_PATH", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERT
 
 
 class Layout:
-    def __init__(self, folder: Path | None, writable: bool, facilities: Facilities) -> None:
+    def __init__(self, folder: Path | None, writable: bool, root: Path, limits: OffLimits) -> None:
         self.view = View()
-        self._root = facilities.root.resolve()
-        self._limits = off_limits(facilities)
+        self._root = root.resolve()
+        self._limits = limits
         self._private = _private(self._root) | self._limits.hidden
         self._folder = folder and self._root / folder
         self._writable = writable

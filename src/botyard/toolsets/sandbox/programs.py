@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from botyard.common.errors import BotyardError
+from botyard.runtime.folders import JAVASCRIPT
 
-_JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts")
-SCRIPTS = (".py", ".pyz", ".sh", ".rb", ".pl", ".php", ".jar", *_JAVASCRIPT)
 MOST_LINKS = 40
 
 
@@ -59,12 +58,12 @@ def code_of(script: Path) -> Iterator[Path]:
     """A script and what it may import, but not the other files that lie around it."""
     yield script
     script = script.resolve()
-    kinds = _JAVASCRIPT if script.suffix in _JAVASCRIPT else (script.suffix,)
+    kinds = JAVASCRIPT if script.suffix in JAVASCRIPT else (script.suffix,)
     for sibling in script.parent.iterdir():
         is_package = script.suffix == ".py" and os.access(sibling / "__init__.py", os.R_OK)
         if (sibling.suffix in kinds or is_package) and not sibling.is_symlink():
             yield sibling
-    if script.suffix in _JAVASCRIPT:
+    if script.suffix in JAVASCRIPT:
         yield from (folder / name for folder in script.parents for name in ("node_modules", "package.json"))
         if script.parent.name in ("build", "dist", "lib", "src"):
             yield script.parent

@@ -10,6 +10,7 @@ from botyard.definitions.wasm import WasmSpec
 from botyard.runtime.edits import undoable
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.folders import granted_folder, off_limits
+from botyard.runtime.setup import Setup
 from botyard.tools import Arguments, Mount, ToolError
 from botyard.toolsets.wasm.cache import Component, Function
 from botyard.toolsets.wasm.host import Host, offered
@@ -18,12 +19,12 @@ from botyard.toolsets.wasm.jobs import run_job
 MOST_AT_ONCE = 4
 
 
-def confined_folder(facilities: Facilities, grants: Grants) -> Path | None:
+def confined_folder(facilities: Facilities, grants: Grants, setup: Setup | None = None) -> Path | None:
     """WASI opens a folder whole, so one that holds anything off limits is refused."""
     if not grants.folder:
         return None
     folder = granted_folder(facilities, grants)
-    inside = off_limits(facilities).within(folder)
+    inside = off_limits(facilities, setup).within(folder)
     if barred := inside.hidden | (inside.read_only if grants.access != "read_only" else frozenset()):
         raise ToolError(
             f"A component cannot be kept from the yard's own {min(barred).name} in the folder "
@@ -48,7 +49,9 @@ class Mounted:
 
     async def call(self, function: Function, arguments: Arguments, host: Host) -> str | None:
         context = host.context
-        folder = await in_thread(lambda: confined_folder(context.facilities, self.mount.grants))
+        folder = await in_thread(
+            lambda: confined_folder(context.facilities, self.mount.grants, context.setup)
+        )
         writable = self.can_edit and not host.only_reads
         call = {
             "compiled": str(self.component.compiled),
