@@ -40,6 +40,7 @@ def served_tool(
         permission=permission,
         timeout_s=timeout_s,
         asks=lambda context, arguments: f"It may change files in {folder}." if must_ask else None,
+        guests={"": False} if folder else {},  # As with the file tools: a real folder has no audiences.
         outside_content=True,
         withheld=lambda scope: fault,
     )

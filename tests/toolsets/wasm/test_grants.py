@@ -1,10 +1,12 @@
 """Every request goes to a loopback server that the test has started."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from aiohttp import web
 
+from botyard.common.words import Role
 from botyard.testing.server import LoopbackServer
 from components import RELAY, SYSTEM, kit, results, toolbox, with_kit
 from harness import OWNER
@@ -171,3 +173,11 @@ async def test_it_cannot_edit_a_folder_that_holds_a_component(serve):
     bot = await serve(yaml, {"notes/kit.wat": SYSTEM})
     (refusal,) = await results(bot, kit("write", path="kit.wat", text="new"))
     assert "the yard's own kit.wat" in refusal
+
+
+async def test_its_folder_is_outside_content_and_closed_to_guests(serve):
+    bot = await serve(with_kit(folder="notes"), FILES)
+    assert await results(bot, kit("read", path="a.txt")) == ["old"]
+    assert await bot.read(lambda tx: tx.budgets.count(outside_content=True)) == 1
+    for_guests = bot.yard.setup().toolbox(replace(bot.yard.scope(), role=Role.GUEST))
+    assert for_guests.withheld["kit__read"] == "denied to guests"

@@ -82,4 +82,5 @@ def _tool(mounted: Mounted, name: str, function: Function, notes: FunctionNotes)
         timeout_s=mounted.spec.timeout_s,
     )
     contained = notes.permission is None and mounted.can_store and not reaches_out
-    return replace(tool, contained=contained, outside_content=mounted.can_connect)
+    sees_outside = mounted.can_connect or bool(mounted.mount.grants.folder)
+    return replace(tool, contained=contained, outside_content=sees_outside)
