@@ -73,3 +73,22 @@ async def test_an_unknown_tool_or_a_broken_snapshot_says_what_to_run(shop):
     shop.write("s.tools.json", "{")
     with pytest.raises(BotyardError, match="botyard mcp snapshot s"):
         await shop.fails("- owner: Look\n- silence")
+
+
+@pytest.mark.parametrize("absolute", [False, True])
+async def test_a_real_folder_is_read_and_never_changed(shop, absolute):
+    folder = str(shop.root / "notes") if absolute else "notes"
+    files = {"id": "files", "folder": folder, "access": "edit_with_undo"}
+    shop.write("bot.yaml", json.dumps({"instructions": "Hi", "posture": "trusted", "toolsets": [files]}))
+    shop.write("notes/a.txt", "Old")
+    steps = """
+        - owner: Renew it
+        - model: {call: read_file, with: {path: a.txt}}
+        - called: {tool: read_file, result: Old}
+        - model: {call: write_file, with: {path: a.txt, content: New}}
+        - called: write_file
+        - model: Done.
+        """
+    assert "write_file would reach outside" in (await shop.fails(steps)).report()
+    await shop.passes(steps, "stubs: {write_file: Saved.}")
+    assert (shop.root / "notes/a.txt").read_text() == "Old"

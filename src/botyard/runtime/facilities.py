@@ -33,7 +33,7 @@ class Facilities:
     root: Path
     """The yard's folder, where the paths in its files start."""
     code: Path
-    """Where the paths of programs start: the real yard, if `root` is a copy."""
+    """Where the paths of programs and granted folders start: the real yard, if `root` is a copy."""
     state_folder: Path
     """Where the database is."""
     resources: Resources

@@ -53,7 +53,7 @@ def granted_folder(facilities: Facilities, grants: Grants) -> Path:
     """The real path of the `folder`, which must be set. Raises `ToolError` if it cannot be used."""
     assert grants.folder
     try:
-        folder = (facilities.root / Path(grants.folder).expanduser()).resolve(strict=True)
+        folder = (facilities.code / Path(grants.folder).expanduser()).resolve(strict=True)
     except (OSError, RuntimeError, ValueError):
         folder = None
     if folder is None or not folder.is_dir():

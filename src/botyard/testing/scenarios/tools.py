@@ -43,7 +43,7 @@ def intercepted(catalog: Catalog, runner: Runner) -> Catalog:
 async def run_or_stub(stubs: Stubs, tool: AnyTool, context: ToolContext, arguments: Arguments) -> Any:
     given = to_jsonable_python(arguments, fallback=str)
     if tool.id not in stubs:
-        if tool.id in _REACH_OUTSIDE or isinstance(tool.signature, StandInSignature):
+        if _reaches_outside(tool):
             raise Failure(
                 f"{tool.name} would reach outside, with {as_json(given)}.\n"
                 f"Give it a stub, such as: stubs: {{{tool.name}: What it returns}}"
@@ -57,6 +57,11 @@ async def run_or_stub(stubs: Stubs, tool: AnyTool, context: ToolContext, argumen
     if tool.id == _BROWSER and isinstance(context, CallContext):
         await context.facilities.store.write(lambda tx: _keep_page_open(tx, context, arguments))
     return stub.returns
+
+
+def _reaches_outside(tool: AnyTool) -> bool:
+    edits_a_real_folder = tool.toolset == "files" and not tool.contained and tool.permission != "read"
+    return tool.id in _REACH_OUTSIDE or edits_a_real_folder or isinstance(tool.signature, StandInSignature)
 
 
 def _keep_page_open(tx: Transaction, context: ToolContext, arguments: Arguments) -> None:
