@@ -1,5 +1,9 @@
-import pytest
+import asyncio
 
+import pytest
+from typer.testing import CliRunner
+
+from botyard.cli import credential
 from botyard.testing.model_server import API_KEY, FakeModelServer
 from botyard.testing.script import Call, Fail
 from botyard.testing.telegram import FakeTelegram
@@ -61,3 +65,11 @@ async def test_a_live_model_that_refuses_fails_the_scenario(shop, model):
     model.queue(Fail(401))
     result = await shop.fails(STEPS + "\n- owner: Again\n- bot: {to: owner}", model="live")
     assert "The live model did not answer" in str(result.failure)
+
+
+async def test_a_live_model_may_have_its_key_among_the_stored_credentials(shop, model):
+    shop.write(".env", f"URL={model.url}/v1")
+    stored = await asyncio.to_thread(CliRunner().invoke, credential.app, ["set", "MODEL_KEY"], input=API_KEY)
+    assert stored.exit_code == 0, stored.output
+    await shop.passes(STEPS, model="live")
+    assert API_KEY in model.requests[0].headers["authorization"]

@@ -2,12 +2,11 @@
 
 import json
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
 from botyard.common.clock import Clock
-from botyard.definitions import load_definitions
 from botyard.models import Models
 from botyard.models.contract import Model, ModelError, Progress, Request, Response, Usage
 from botyard.models.messages import Prompt, Reply, Text, ToolCall
@@ -15,7 +14,7 @@ from botyard.testing.scenarios.matching import contains
 from botyard.testing.scenarios.scenario import Failure, Line
 from botyard.testing.scenarios.spec import ModelLine
 from botyard.tools import Scope
-from botyard.yard.files import channel_settings
+from botyard.yard.files import Files
 
 
 def latest_prompt(request: Request) -> str:
@@ -96,10 +95,11 @@ def _is_for(line: ModelLine, scope: Scope, prompt: str) -> bool:
 
 
 class Live(Replies):
-    """The only part of a scenario that sees the real environment and .env."""
+    """The only part of a scenario that sees the real environment, .env and stored credentials."""
 
     def __init__(self, root: Path) -> None:
-        self._real = load_definitions(root, channel_settings(), os.environ)
+        with closing(Files(root, os.environ)) as files:
+            self._real = files.load().definitions
         self._models = Models(self._real.env, Clock(), root)
 
     def calls_tools(self, scope: Scope) -> bool:
