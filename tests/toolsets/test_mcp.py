@@ -198,3 +198,13 @@ async def test_calls_at_once_share_one_new_process(serve):
     desk.model.queue([Call("mcp__s__about") for _ in range(3)], "Done.")
     await desk.say("Go")
     assert len({json.loads(each.text)["pid"] for each in desk.results}) == 1
+
+
+async def test_a_turn_from_before_a_reload_cannot_bring_the_old_server_back(serve):
+    desk = await serve(bot(plain()))
+    first = (await about(desk))["pid"]
+    old, scope = desk.yard.setup(), desk.yard.scope()
+    desk.configure(bot(plain(env={"NEW": "1"})))
+    await until(lambda: is_gone(first))
+    assert "has just been changed" in (await old.ready(scope, desk.yard.facilities)).withheld["mcp__s"]
+    assert (await about(desk))["pid"] != first

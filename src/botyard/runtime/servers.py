@@ -28,7 +28,9 @@ log = get_logger(__name__)
 @dataclass
 class _Server:
     task: asyncio.Task[None] = field(init=False)
-    listing: Listing = field(default_factory=lambda: Listing(problem="it has not started yet"))
+    listing: Listing = field(
+        default_factory=lambda: Listing(problem="it has not started yet, or has just been changed")
+    )
     answered: asyncio.Event = field(default_factory=asyncio.Event)
     wait_until: float = 0
     failed_at: datetime | None = None

@@ -1,5 +1,5 @@
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 from zoneinfo import ZoneInfo
 
@@ -29,6 +29,8 @@ class Setup:
     servers: Servers
     rego: Mapping[str, str]
     """The text of each file that a policy names."""
+    latest: Callable[[], "Setup"] | None = None
+    """The version that is in force by now."""
     _toolboxes: dict[Hashable, tuple[int, Toolbox]] = field(default_factory=dict, init=False)
 
     @property
@@ -67,8 +69,16 @@ class Setup:
     async def ready(self, scope: Scope, facilities: Facilities) -> Toolbox:
         """The scope's toolbox, once the servers that it needs have had their chance to start."""
         if not self.is_ready(scope):
-            await self.servers.ready(self.toolbox(scope).mounts, facilities)
+            await self.servers.ready(self._still_granted(scope), facilities)
         return self.toolbox(scope)
+
+    def _still_granted(self, scope: Scope) -> Collection[Mount]:
+        """A turn that began before a reload must not start a server with settings that are gone."""
+        latest = self.latest() if self.latest else self
+        bot = latest.bots.get(scope.bot.id)
+        if bot is None or scope.agent_id not in bot.roster:
+            return ()
+        return self.toolbox(scope).mounts.keys() & latest.toolbox(replace(scope, bot=bot)).mounts
 
     def mounts(self) -> set[Mount]:
         """All that the files could need."""

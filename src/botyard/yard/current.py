@@ -1,6 +1,7 @@
 """The last good version of a yard's files."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from botyard.common.logs import get_logger
 from botyard.definitions import DefinitionError, Problem
@@ -51,4 +52,4 @@ class Current:
             del self._env[removed]
         self._env.update(loaded.definitions.env)
         remember_keys(self._env)
-        self._setup = self._build(loaded)
+        self._setup: Setup = replace(self._build(loaded), latest=lambda: self._setup)
