@@ -176,3 +176,14 @@ async def test_one_agents_hosts_do_not_serve_anothers_in_the_same_browser(serve,
     await decide(bot, "localhost")
     assert "loaded before localhost was allowed" in await result(bot)
     assert site.requests.count("/code") == 1
+
+
+async def test_access_lists_an_allowed_host_to_those_who_can_revoke_it(start, site):
+    bot = await start("web")
+    await attempt(bot, fetch(f"{site.url}/here"))
+    await decide(bot, "127.0.0.1")
+    assert await bot.say("/access", by=MEMBER) == ["There is nothing that you could revoke."]
+    (listed,) = await bot.say("/access", by=OWNER)
+    assert "127.0.0.1`, an allowed host" in listed
+    assert "asks again" in (await bot.say(listed.split("`")[-2], by=OWNER))[0]
+    assert await bot.say("/access", by=OWNER) == ["There is nothing that you could revoke."]
