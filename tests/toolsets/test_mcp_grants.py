@@ -93,3 +93,14 @@ async def test_it_can_change_its_own_data_but_no_policy_or_program(serve):
     for path in code:
         assert "Read-only" in (await use(desk, "write", path=f"../{path}", text="!")).text
     assert (await use(desk, "write", path="a.txt", text="!")).text == "Written."
+
+
+@pytest.mark.parametrize("host", ["till.example.invalid", "*.example.invalid"])
+async def test_a_write_by_a_server_that_reaches_a_money_host_is_a_payment(serve, host):
+    more = {
+        "yard": {"drain": "0s", "money": {"hosts": ["till.example.invalid"]}},
+        "permissions": {"pay": "deny"},
+    }
+    desk = await serve(bot(plain(), hosts=[host], more=more))
+    assert "Denied" in (await use(desk, "write", path="a.txt", text="!")).text
+    assert not (await use(desk, "about")).is_error

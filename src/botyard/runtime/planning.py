@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
+from urllib.parse import urlsplit
 
 from botyard.common.hosts import host_matches
 from botyard.common.secrets import redact
@@ -91,8 +92,7 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
     classes = tool.classes(arguments)
     if tool.hosts_of and "deny" not in found:
         context = replace(context, hosts=tuple(sorted(set(await tool.hosts_of(context, arguments)))))
-    at_a_till = any(host_matches(host, caller.setup.default.yard.money.hosts) for host in context.hosts)
-    if at_a_till and gravest(classes.values()) != "read":
+    if _is_at_a_till(tool, context) and gravest(classes.values()) != "read":
         classes = as_payments(classes)
         found.append(payment_verdict(scope))
     asks = "" if "deny" in found else tool.asks(context, arguments) or ""
@@ -115,6 +115,14 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
         asks,
         policies_on(tool, actions, scope, caller.setup.catalog, via),
     )
+
+
+def _is_at_a_till(tool: AnyTool, context: CallContext) -> bool:
+    """What an MCP server sends cannot be read, so every host that it is granted counts."""
+    tills, hosts = context.setup.default.yard.money.hosts, context.hosts
+    if (entry := context.setup.catalog.entries.get(tool.toolset)) and (server := entry.mcp):
+        hosts = (urlsplit(server.url).hostname or "",) if server.url else tuple(context.binding.hosts or ())
+    return any(host_matches(host, [till]) or host_matches(till, [host]) for host in hosts for till in tills)
 
 
 def _resolve(name: str, toolbox: Toolbox) -> Bound:
