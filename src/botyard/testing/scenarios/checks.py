@@ -1,6 +1,6 @@
 """The names in a scenario file, checked against the yard, so that no misspelling can pass for an absence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from botyard.definitions import BotFile, Problem
 from botyard.definitions.bots import BotSpec
 from botyard.definitions.source import Source
 from botyard.definitions.tree import Location, Node
+from botyard.policy.binding import Binder
 from botyard.testing.scenarios.scenario import Line, Scenario
 from botyard.testing.scenarios.served import Cards, StandInSignature, stand_ins
 from botyard.testing.scenarios.spec import (
@@ -135,11 +136,19 @@ class Checker:
         for name, choices in stubs.items():
             if tool := self._tool((*at, name), name):
                 by_id[tool.id] = choices
-                if runs_inside_the_runtime(tool):
+                if all(map(runs_inside_the_runtime, self._forms_of(tool))):
                     self._report((*at, name), f"{tool.name} is part of the runtime, and cannot be stubbed.")
                 for index, stub in enumerate(choices):
                     self._parameters((*at, name, index), tool, stub.arguments)
         return by_id
+
+    def _forms_of(self, tool: AnyTool) -> Iterator[AnyTool]:
+        """A grant can change what a tool is: with a folder, the file tools leave the runtime."""
+        yield tool
+        for bot in self.yard.bots.values():
+            for binder in (Binder(bot.id, agent, self.yard.catalog) for agent in bot.roster.values()):
+                ways = (*binder.bound(), *binder.discoverable(), *(each for _, each in binder.requestable()))
+                yield from (each.tool for each in ways if each.tool.id == tool.id)
 
     def _tool(self, at: Location, name: str) -> AnyTool | None:
         try:
