@@ -59,7 +59,7 @@ class SlackChannel(Channel[SlackSettings]):
         self._previews = Previews(self._api, self._me, self.host, people, self._reader)
         self._files = Files(self._api, self.host, self._history)
         cursors = Cursors(await self.host.checkpoints())
-        intake = Intake(self.host, self._api, self._reader, cursors)
+        intake = Intake(self.settings, self.host, self._api, self._reader, cursors)
         app = bolt_app(self._api, self.settings.signing_secret.get_secret_value(), intake.take)
 
         if app_token := self.settings.app_token.get_secret_value():

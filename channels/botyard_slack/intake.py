@@ -10,10 +10,15 @@ from botyard.channel import Host, Incoming, Place, RateLimited, Unavailable, Und
 from botyard_slack.api import Api, Json, MissingScope
 from botyard_slack.cursors import Cursors
 from botyard_slack.reader import Reader, written_in
+from botyard_slack.rendering import key_of
+from botyard_slack.settings import SlackSettings
 
 
 class Intake:
-    def __init__(self, host: Host, api: Api, reader: Reader, cursors: Cursors) -> None:
+    def __init__(
+        self, settings: SlackSettings, host: Host, api: Api, reader: Reader, cursors: Cursors
+    ) -> None:
+        self._settings = settings
         self._host = host
         self._api = api
         self._reader = reader
@@ -25,7 +30,10 @@ class Intake:
         event = payload.get("event", {})
         # In a room shared with outsiders, these fields may name our workspace whoever wrote.
         team = None if payload.get("is_ext_shared_channel") else event.get("team", payload.get("team_id"))
-        if event.get("type") in ("message", "app_mention"):
+        if event.get("subtype") == "message_changed" and key_of(event.get("message", {})):
+            # Another Botyard bot has finished a reply, whose previews were passed over.
+            await self._take_message(event["channel"], event["message"], team)
+        elif event.get("type") in ("message", "app_mention"):
             await self._take_message(event["channel"], event, team)
         elif event.get("type") == "agent_session_stopped":
             place = Place(event["channel"], event.get("thread_ts", ""))
@@ -73,9 +81,8 @@ class Intake:
             return
         ts, written = message["ts"], written_in(room, message)
         async with self._in_order(self._reader.message(room, message, likely_team)) as incoming:
-            followed = [
-                p for p in {written, incoming.place} if incoming.addressed or self._cursors.follows(p)
-            ]
+            is_ours = incoming.addressed or not self._settings.room(room, written.thread).mention
+            followed = [p for p in {written, incoming.place} if is_ours or self._cursors.follows(p)]
             checkpoint: dict[str, str] = {}
             for place in followed:
                 checkpoint |= self._cursors.checkpoint(place, ts)

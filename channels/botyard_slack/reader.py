@@ -8,6 +8,7 @@ from botyard_slack.api import Identity, Json
 from botyard_slack.manifest import command_line
 from botyard_slack.markup import markup_of, mentioned, readable
 from botyard_slack.people import People, Person
+from botyard_slack.rendering import is_preview
 
 _SPOKEN = (None, "file_share", "thread_broadcast", "bot_message")
 """The subtypes in which somebody says something. The rest are edits, deletions, joins and the like."""
@@ -35,8 +36,9 @@ class Reader:
         """The names of the bot's commands."""
 
     def is_spoken(self, message: Json) -> bool:
-        """Whether this is somebody else saying something."""
-        return has_words(message) and not self._me.wrote(message)
+        """Whether this is somebody else saying something, and not just beginning to."""
+        is_growing = is_preview(message) and message.get("streaming_state") != "completed"
+        return has_words(message) and not is_growing and not self._me.wrote(message)
 
     async def message(self, room: str, message: Json, likely_team: str | None) -> Incoming:
         """A mention comes as `message`, as `app_mention` and perhaps from history. All must read alike."""

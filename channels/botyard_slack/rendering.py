@@ -103,7 +103,7 @@ def key_of(posted: Json) -> str | None:
 
 
 def is_preview(posted: Json) -> bool:
-    """Whether one of the bot's messages is unfinished. A stream has no metadata until then."""
+    """Whether `render` has yet to replace this. Until it does, a stream has no metadata."""
     return bool(_marked(posted, _PREVIEW)) or ("streaming_state" in posted and key_of(posted) is None)
 
 
@@ -118,7 +118,7 @@ def _mark(kind: str, key: str) -> Json:
 
 def _marked(posted: Json, kind: str) -> str | None:
     metadata = posted.get("metadata", {})
-    return metadata["event_payload"].get("key") if metadata.get("event_type") == kind else None
+    return metadata.get("event_payload", {}).get("key") if metadata.get("event_type") == kind else None
 
 
 def _task(preview: Preview, number: int, title: str, state: str) -> Json:

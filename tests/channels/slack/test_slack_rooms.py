@@ -3,8 +3,10 @@
 import pytest
 
 from botyard.channel import Place, Preview, Remark, Undeliverable
+from botyard.testing.server import until
 from botyard.testing.slack.workspace import BOT_USER
-from channels.slack.stage import DIRECT, ROOM, heard, outgoing
+from botyard_slack.rendering import render, render_preview
+from channels.slack.stage import DIRECT, ROOM, heard, outgoing, running
 
 
 async def test_every_message_arrives_and_says_whom_it_is_for(slack, host, channel):
@@ -25,6 +27,27 @@ async def test_every_message_arrives_and_says_whom_it_is_for(slack, host, channe
         (True, False, False),
     ]
     assert events[0].message_id == chatter.id
+
+
+async def test_a_room_that_needs_no_mention_is_read_after_long_downtime(slack, host):
+    rooms = {ROOM.room: {"mention": False}}
+    async with running(slack, host, rooms=rooms):
+        await slack.say("first", room=1, mention=False)
+        await heard(slack, host)
+    await slack.say("missed", room=1, mention=False)
+    slack.expire_events()
+    async with running(slack, host, rooms=rooms):
+        await until(lambda: host.events[-1].text == "missed")
+
+
+async def test_another_bots_reply_is_heard_once_it_is_finished(slack, host, channel):
+    peer = {"user": "U00000002", "bot_id": "B2"}
+    await slack.write("", ROOM, streaming_state="in_progress", **peer)
+    begun = await slack.write("", ROOM, **peer, **render_preview(Preview("preview-1", ROOM, "Half")))
+    for content in render_preview(Preview("preview-1", ROOM, "Half an")), render(outgoing("A whole answer")):
+        await slack.write("", ROOM, subtype="message_changed", message={"ts": begun.id, **peer, **content})
+    await heard(slack, host)
+    assert [(event.text, event.sender.is_bot) for event in host.events] == [("A whole answer", True)]
 
 
 async def test_a_forwarded_message_is_quoted(slack, host, channel):
