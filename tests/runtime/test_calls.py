@@ -152,7 +152,7 @@ async def test_a_failed_call_is_a_result_that_the_model_can_act_on(bot, call, ex
 
 async def test_a_huge_result_is_cut_and_says_so(bot):
     result = await result_of(bot, Call("shop__flood"))
-    assert result.text.endswith("x\n[Cut off: 10,000 more characters.]")
+    assert "x\n[Cut off: 10,000 more characters." in result.text
 
 
 async def test_reads_run_side_by_side_and_writes_in_order(bot):

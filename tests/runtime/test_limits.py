@@ -3,7 +3,7 @@ from datetime import timedelta
 
 from botyard.channel import RateLimited
 from botyard.runtime import pending
-from botyard.testing.script import Call, Hang
+from botyard.testing.script import Hang
 from botyard.testing.server import until
 from harness import MEMBER, OTHER, OWNER, STRANGER
 
@@ -90,15 +90,3 @@ async def test_an_owner_can_block_and_unblock(serve):
     assert {each.kind for each in await bot.read(pending.granted)} == {"block"}
     await bot.say("/unblock mem:mia", by=OWNER)
     assert await bot.say("hello")
-
-
-async def test_a_long_chat_is_cut_by_halves_and_never_between_a_call_and_its_result(serve):
-    bot = await serve("limits: {history: 12}")
-    bot.model.script = lambda seen: "ok" if seen.last.kind == "return" else Call("misc__uuid_v4")
-    for number in range(12):
-        await bot.say(f"message {number}")
-    histories = [seen.history for seen in bot.model.requests]
-    assert max(sum(message.kind != "return" for message in each) for each in histories) <= 12 + 1
-    assert "too old to be shown" in histories[-1][0].text
-    assert len({each[1].text for each in histories[12:]}) <= 4
-    assert len(await bot.read(lambda tx: tx.entries.find())) == 36

@@ -12,12 +12,13 @@ CallT = TypeVar("CallT")
 class Turn(Protocol[CallT]):
     """The durable side of a turn. What each method does is committed when it returns."""
 
-    async def next_step(self) -> Request | Sequence[CallT] | None:
+    async def next_step(self, progress: Progress) -> Request | Sequence[CallT] | None:
         """The calls that have no result yet, or else what to ask the model. None once the turn is over."""
 
     async def record(self, response: Response) -> None: ...
 
-    async def give_up(self, error: ModelError) -> None: ...
+    async def failed(self, error: ModelError) -> None:
+        """This ends the turn, unless a smaller request may do better."""
 
     async def only_reads(self, call: CallT) -> bool: ...
 
@@ -25,12 +26,12 @@ class Turn(Protocol[CallT]):
 
 
 async def run_turn(turn: Turn[CallT], model: Model, progress: Progress) -> None:
-    while step := await turn.next_step():
+    while step := await turn.next_step(progress):
         if isinstance(step, Request):
             try:
                 response = await model.respond(step, progress)
             except ModelError as error:
-                await turn.give_up(error)
+                await turn.failed(error)
             else:
                 await turn.record(response)
         else:

@@ -43,7 +43,7 @@ class Limits(Spec):
     session_model_requests: PositiveInt = 500
     """Model requests in one session."""
     history: int = Field(400, ge=4)
-    """The most messages of a chat that a model is shown. Past it, the older half is left out."""
+    """The most messages of a chat that a model is shown. Past it, the older half is summarised."""
     message_chars: PositiveInt = 50_000
     """The longest message that a person may send."""
     messages_per_minute: PositiveInt = 30

@@ -10,6 +10,10 @@ class Price(Spec):
     """US dollars for a million input tokens."""
     output: NonNegativeFloat
     """US dollars for a million output tokens."""
+    cache_read: NonNegativeFloat | None = None
+    """For a million input tokens that come from the provider's cache. Default: as `input`."""
+    cache_write: NonNegativeFloat | None = None
+    """For a million input tokens that are put in the cache. Default: as `input`."""
 
 
 class ModelSpec(Spec):
@@ -19,7 +23,7 @@ class ModelSpec(Spec):
     api_key: Secret | None = None
     """Default: the provider's usual environment variable."""
     context_window: PositiveInt | None = None
-    """How many tokens the model can read."""
+    """How many tokens the model can read. Default: the published figure, or else 32,000."""
     max_tokens: PositiveInt | None = None
     """The longest reply, in tokens."""
     temperature: NonNegativeFloat | None = None

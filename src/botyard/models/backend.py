@@ -48,6 +48,11 @@ def silence(spec: ModelSpec) -> Failure:
 class Backend(Protocol):
     name: str
     calls_tools: bool
+    window: int | None
+    """The tokens that the model can read, once that is known."""
+
+    async def measure(self, spec: ModelSpec) -> None:
+        """Find out `window`, or raise `Failure`."""
 
     async def prepare(self, progress: Progress) -> None:
         """Import, download and load what is not yet there, or raise `Failure`."""

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from botyard.common.errors import BotyardError
 from botyard.definitions.models import ModelSpec
 from botyard.models.messages import Message, Reply
+from botyard.models.window import Window
 
 
 class ModelError(BotyardError):
@@ -17,6 +18,15 @@ class ModelError(BotyardError):
         super().__init__(line)
         self.detail = detail
         """What each model said and what to do about it, for the operator."""
+
+
+class Overflow(ModelError):
+    """The request did not fit a model's window."""
+
+    def __init__(self, line: str, detail: str = "", room: int | None = None) -> None:
+        super().__init__(line, detail)
+        self.room = room
+        """The tokens that a request to that model may have, as far as is known."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,8 @@ class Request:
     tools: Sequence[ToolSchema] = ()
     retry_for: timedelta = timedelta(0)
     """How long to keep trying through an outage."""
+    is_summary: bool = False
+    """It asks for a summary of a long conversation, and not for the agent's next step."""
 
 
 @dataclass(frozen=True)
@@ -85,5 +97,11 @@ class Model(Protocol):
 class ModelSource(Protocol):
     def get(self, specs: Sequence[ModelSpec]) -> Model:
         """The model for a list of fallbacks. It must be cheap."""
+
+    def window(self, specs: Sequence[ModelSpec]) -> Window | None:
+        """What their requests must fit, or None until `measure` has found out. It must be cheap."""
+
+    async def measure(self, specs: Sequence[ModelSpec]) -> Window:
+        """Find out, or else guess. It never fails."""
 
     async def close(self) -> None: ...

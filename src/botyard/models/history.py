@@ -51,7 +51,7 @@ def calls_as_text(history: Iterable[Message]) -> Iterator[Message]:
 def _parts(reply: Reply, own: bool, used_ids: set[str]) -> Iterator[Text | Thinking | ToolCall]:
     """Reasoning and signatures mean something only to the model that made them."""
     for stored in reply.parts:
-        part = stored if own else stored.model_copy(update={"opaque": {}})
+        part = stored if own or not stored.opaque else stored.model_copy(update={"opaque": {}})
         if isinstance(part, ToolCall):
             yield _valid_call(part, own, used_ids)
         elif own if isinstance(part, Thinking) else part.text.strip() or part.opaque:

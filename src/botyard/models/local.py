@@ -29,6 +29,7 @@ MAX_TOKENS = 256
 
 class LocalBackend:
     calls_tools = False
+    window: int | None = CONTEXT_WINDOW
 
     def __init__(self, endpoint: Endpoint, env: Mapping[str, str]) -> None:
         self.name = endpoint.name
@@ -42,6 +43,9 @@ class LocalBackend:
     async def prepare(self, progress: Progress) -> None:
         async with self._in_use:
             await self._load(progress)
+
+    async def measure(self, spec: ModelSpec) -> None:
+        """The window is our own choice."""
 
     async def attempt(self, spec: ModelSpec, request: Request, progress: Progress) -> Response:
         job = {

@@ -12,6 +12,10 @@ class Illustrated(BaseModel, frozen=True):
     images: tuple[Image, ...] = Field((), exclude=True)
     """They are stored apart from the text."""
 
+    @property
+    def full_text(self) -> str:
+        return self.text
+
     def with_images(self, images: tuple[Image, ...]) -> Self:
         return self.model_copy(update={"images": images})
 

@@ -1,4 +1,4 @@
-"""Asking an Ollama host which of its models to use."""
+"""Asking an Ollama host which of its models to use, and how much that can read."""
 
 import aiohttp
 
@@ -24,10 +24,33 @@ async def choose_model(endpoint: Endpoint) -> tuple[str, bool]:
     raise Failure(Cause.NO_SUCH_MODEL, "The host has no chat model. Fetch one with: ollama pull MODEL")
 
 
-async def _capabilities(endpoint: Endpoint) -> dict[str, list[str]]:
+async def loaded_window(endpoint: Endpoint, timeout_s: float) -> int | None:
+    """The host settles a model's window as it loads it, and silently drops what does not fit."""
+    try:
+        async with _session(endpoint, aiohttp.ClientTimeout(total=timeout_s)) as http:
+            # Without a prompt, this only loads the model.
+            async with http.post(f"{endpoint.url}/api/generate", json={"model": endpoint.model}) as loading:
+                await loading.read()
+            async with http.get(f"{endpoint.url}/api/ps") as listing:
+                loaded = {
+                    each["name"]: each.get("context_length") for each in (await listing.json())["models"]
+                }
+    except (aiohttp.ClientResponseError, KeyError) as error:
+        raise Failure(Cause.NOT_SET_UP, f"The host did not say. Set context_window. {error}") from error
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise Failure(Cause.UNREACHABLE, f"Is Ollama running? {error}") from error
+    window: int | None = loaded.get(endpoint.model) or loaded.get(f"{endpoint.model}:latest")
+    return window
+
+
+def _session(endpoint: Endpoint, timeout: aiohttp.ClientTimeout) -> aiohttp.ClientSession:
     headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+    return aiohttp.ClientSession(headers=headers, timeout=timeout, raise_for_status=True)
+
+
+async def _capabilities(endpoint: Endpoint) -> dict[str, list[str]]:
     capabilities = {}
-    async with aiohttp.ClientSession(headers=headers, timeout=TIMEOUT, raise_for_status=True) as http:
+    async with _session(endpoint, TIMEOUT) as http:
         async with http.get(f"{endpoint.url}/api/tags") as listing:
             newest_first = [model["name"] for model in (await listing.json())["models"]]
         for model in newest_first:

@@ -12,6 +12,7 @@ from botyard.models.backend import Cause, Failure
 from botyard.models.contract import Progress, Request, Response
 from botyard.models.providers import AUTO, PROVIDERS, Endpoint
 from botyard.models.sight import Sight, blind
+from botyard.models.window import UNKNOWN_WINDOW
 
 if TYPE_CHECKING:
     from botyard.models.sdks.connection import Connection
@@ -21,6 +22,7 @@ class RemoteBackend:
     def __init__(self, endpoint: Endpoint, clock: Clock) -> None:
         self.name = endpoint.name
         self.calls_tools = True
+        self.window: int | None = None
         self._endpoint = endpoint
         self._clock = clock
         self._connection: Connection | None = None
@@ -29,6 +31,12 @@ class RemoteBackend:
 
     async def prepare(self, progress: Progress) -> None:
         await self._connected()
+
+    async def measure(self, spec: ModelSpec) -> None:
+        await self._connected()
+        if self.window is None:
+            ollama = await import_extra("botyard.models.ollama", "openai")
+            self.window = await ollama.loaded_window(self._endpoint, spec.timeout_s) or UNKNOWN_WINDOW
 
     async def attempt(self, spec: ModelSpec, request: Request, progress: Progress) -> Response:
         connection = await self._connected()
@@ -57,8 +65,10 @@ class RemoteBackend:
         if endpoint.name == f"ollama:{AUTO}":
             ollama = await import_extra("botyard.models.ollama", extra)
             model, self.calls_tools = await ollama.choose_model(endpoint)
-            endpoint = replace(endpoint, model=model)
+            endpoint = self._endpoint = replace(endpoint, model=model)
             self.name = endpoint.name
         sdk = await import_extra(f"botyard.models.sdks.{extra}", extra)
         connection: Connection = await in_thread(lambda: sdk.connect(endpoint, self._clock))
+        if endpoint.provider != "ollama":  # Its window is a setting of the host, and often far smaller.
+            self.window = connection.published_window or UNKNOWN_WINDOW
         return connection

@@ -13,10 +13,11 @@ from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
 from botyard.definitions.models import ModelSpec
 from botyard.models.backend import Backend, Cause, Failure
-from botyard.models.contract import Model, ModelError, Progress, Request, Response
+from botyard.models.contract import Model, ModelError, Overflow, Progress, Request, Response
 from botyard.models.local import LocalBackend
 from botyard.models.providers import STARTER, Endpoint, locate, model_name, require_extra
 from botyard.models.remote import RemoteBackend
+from botyard.models.window import UNKNOWN_WINDOW, Window, room_in, smallest_room
 
 log = get_logger(__name__)
 
@@ -36,6 +37,28 @@ class Models:
 
     def get(self, specs: Sequence[ModelSpec]) -> Model:
         return _Fallbacks(specs, self._backend, self._env, self._clock)
+
+    def window(self, specs: Sequence[ModelSpec]) -> Window | None:
+        for position, spec in enumerate(specs):
+            try:
+                backend = self._backend(spec)
+            except Failure:
+                continue
+            tokens = spec.context_window or backend.window
+            if tokens is None:
+                return None
+            return Window(smallest_room(tokens, specs[position:]), summarises=backend.name != STARTER)
+        return Window(smallest_room(UNKNOWN_WINDOW, specs))
+
+    async def measure(self, specs: Sequence[ModelSpec]) -> Window:
+        for position, spec in enumerate(specs):
+            try:
+                await self._backend(spec).measure(spec)
+            except Failure as failure:
+                log.warning("The context window of %s is unknown: %s", spec.name, failure)
+            else:
+                return self.window(specs[position:]) or Window(smallest_room(UNKNOWN_WINDOW, specs))
+        return Window(smallest_room(UNKNOWN_WINDOW, specs))
 
     async def close(self) -> None:
         while self._backends:
@@ -135,15 +158,16 @@ class _Fallbacks:
             return model_name(spec, self._env)
 
     def _give_up(self, failures: Mapping[int, Failure]) -> ModelError:
-        causes = [failure.cause for failure in failures.values()]
-        # An overflow is the one thing that the person can put right.
-        cause = Cause.TOO_LONG if Cause.TOO_LONG in causes else causes[0]
-        line = f"I can't answer: {cause.value}."
-        if cause is Cause.TOO_LONG:
-            line += " Send /new to start afresh."
-        elif cause.passes:
-            line += " Please try again in a while."
-        details = (
+        details = "\n".join(
             f"{self._name(self._specs[position])}: {failure}" for position, failure in failures.items()
         )
-        return ModelError(line, "\n".join(details))
+        # An overflow is the one thing that can be put right.
+        for position, failure in failures.items():
+            if failure.cause is Cause.TOO_LONG:
+                spec = self._specs[position]
+                tokens = spec.context_window or self._backend(spec).window
+                line = f"I can't answer: {failure.cause.value}. Send /new to start afresh."
+                return Overflow(line, details, room_in(tokens, spec) if tokens else None)
+        cause = next(iter(failures.values())).cause
+        advice = " Please try again in a while." if cause.passes else ""
+        return ModelError(f"I can't answer: {cause.value}.{advice}", details)

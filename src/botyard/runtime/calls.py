@@ -1,6 +1,7 @@
 """The one way that a tool is called: resolve, validate, decide, record, run."""
 
 import asyncio
+from dataclasses import replace
 from typing import Any
 
 from pydantic_core import to_json
@@ -8,17 +9,15 @@ from pydantic_core import to_json
 from botyard.common.errors import BotyardError
 from botyard.common.hosts import HostAwaited
 from botyard.common.logs import get_logger
-from botyard.common.secrets import redact
 from botyard.runtime import approvals
 from botyard.runtime.contexts import AtomicContext
 from botyard.runtime.hurdles import host_hurdle, next_hurdle
 from botyard.runtime.planning import Caller, Plan, plan_call
 from botyard.runtime.policies import rulings
+from botyard.runtime.spilling import READ_FILE
 from botyard.runtime.step import Outcome, Step
 from botyard.store.records import Call, Ruling
 from botyard.tools import ToolResult
-
-LONGEST_RESULT = 50_000
 
 log = get_logger(__name__)
 
@@ -97,6 +96,8 @@ def _finish(step: Step, call: Call, plan: Plan, outcome: Outcome | HostAwaited) 
         outcome = approvals.request(
             step, call, plan, host_hurdle(outcome.host, cut_short=plan.permission != "read")
         )
+    elif plan.tool.id == READ_FILE:
+        outcome = replace(outcome, offset=plan.arguments["offset"])
     if plan.tool.outside_content:
         step.tx.budgets.update_all({"id": step.input.budget_id}, outside_content=True)
     step.settle(call, outcome)
@@ -106,7 +107,7 @@ def _outcome(value: Any) -> Outcome:
     if isinstance(value, Outcome):
         return value
     text, images = (value.text, tuple(value.images)) if isinstance(value, ToolResult) else (value, ())
-    return Outcome(_shortened(_as_text(text)) or ("(no text)" if images else "(empty)"), images=images)
+    return Outcome(_as_text(text) or ("(no text)" if images else "(empty)"), images=images)
 
 
 def _as_text(value: Any) -> str:
@@ -120,13 +121,6 @@ def _as_text(value: Any) -> str:
 
 def _failure(call: Call, error: BaseException) -> Outcome:
     if isinstance(error, BotyardError):
-        return Outcome(_shortened(str(error)), is_error=True)
+        return Outcome(str(error), is_error=True)
     log.warning("The tool %s raised an exception", call.name, exc_info=error)
-    return Outcome(_shortened(f"The tool failed with {type(error).__name__}: {error}"), is_error=True)
-
-
-def _shortened(text: str) -> str:
-    text = redact(text)  # First, so that the cut cannot leave half a secret.
-    if len(text) <= LONGEST_RESULT:
-        return text
-    return f"{text[:LONGEST_RESULT]}\n[Cut off: {len(text) - LONGEST_RESULT:,} more characters.]"
+    return Outcome(f"The tool failed with {type(error).__name__}: {error}", is_error=True)

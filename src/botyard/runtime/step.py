@@ -1,6 +1,6 @@
 """A turn's view of the store inside one transaction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from textwrap import shorten
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from botyard.runtime.budgets import Allowance, spend
 from botyard.runtime.inbox import enqueue, open_chat, start_beside
 from botyard.runtime.outbox import post, verbatim
 from botyard.runtime.setup import Setup, own_zone
+from botyard.runtime.spilling import spilled
 from botyard.store import Transaction
 from botyard.store.records import Call, Conversation, Input, Wait, WaitKind, new_id
 
@@ -30,6 +31,8 @@ class Outcome:
     is_error: bool = False
     then: Literal["go_on", "end_turn", "wait"] = "go_on"
     images: tuple[Image, ...] = ()
+    offset: int | None = None
+    """Where in a file the text begins, if it was read from one."""
 
 
 PARKED = Outcome(then="wait")
@@ -118,6 +121,8 @@ class Step:
         if outcome.then == "wait":
             self.tx.calls.update(call, state="waiting")
         else:
+            text = spilled(self, call, outcome.text, outcome.offset)
+            outcome = replace(outcome, text=text)
             # A call outside any reply has a prompt for its result, which holds the images.
             images = () if call.entry_id is None else outcome.images
             result, ids = media.store(self.tx, call.conversation_id, outcome.text, images)

@@ -1,17 +1,18 @@
 """Where stored history becomes a model's input."""
 
 from collections import defaultdict
+from typing import Annotated
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
-from botyard.agent.prompt import note
+from botyard.agent.fitting import Passage
 from botyard.models.messages import Message, Prompt, Reply, ToolReturn
+from botyard.models.window import size_of
 from botyard.runtime import media
 from botyard.store import Transaction
 from botyard.store.records import Call, Conversation, Entry
 
-_stored = TypeAdapter[Prompt | Reply](Prompt | Reply)
-_LEFT_OUT = note("The start of this conversation is too old to be shown.")
+_stored = TypeAdapter[Prompt | Reply](Annotated[Prompt | Reply, Field(discriminator="kind")])
 
 
 def append(
@@ -31,35 +32,37 @@ def append(
     )
 
 
-def history(tx: Transaction, conversation: Conversation, most: int) -> list[Message]:
+def passages(tx: Transaction, conversation: Conversation) -> list[Passage]:
+    """Those that no summary has replaced."""
     entries = tx.entries.after(conversation.history_after, conversation_id=conversation.id, hidden=False)
-    # Half goes at a time, so that the start stays the same for many turns and providers can cache it.
-    if len(entries) > most and conversation.kind != "session" and (cut := _cut(entries, most // 2)):
-        conversation = tx.conversations.update(conversation, history_after=entries[cut - 1].id)
-        entries = entries[cut:]
+    calls = tx.calls.after(conversation.history_after, "entry_id", conversation_id=conversation.id)
+    return _passages(tx, conversation.id, entries, calls)
 
-    calls: dict[int | None, list[Call]] = defaultdict(list)
-    for call in tx.calls.after(conversation.history_after, "entry_id", conversation_id=conversation.id):
-        calls[call.entry_id].append(call)
 
-    messages: list[Message] = [_LEFT_OUT] if conversation.history_after > conversation.began_after else []
-    has_images = any(
-        "media" in entry.message or any(call.images for call in calls[entry.id]) for entry in entries
-    )
-    images = media.held(tx, conversation.id) if has_images else {}
-    for entry in entries:
+def prompt_at(tx: Transaction, conversation: Conversation, entry_id: int) -> list[Message]:
+    """Empty if it has been hidden or erased."""
+    found = _passages(tx, conversation.id, tx.entries.find(id=entry_id, hidden=False), [])
+    return found[0].messages if found else []
+
+
+def _passages(
+    tx: Transaction, conversation_id: str, entries: list[Entry], calls: list[Call]
+) -> list[Passage]:
+    calls_of: dict[int | None, list[Call]] = defaultdict(list)
+    for call in calls:
+        calls_of[call.entry_id].append(call)
+    has_images = any("media" in entry.message for entry in entries) or any(call.images for call in calls)
+    images = media.held(tx, conversation_id) if has_images else {}
+
+    def passage(entry: Entry) -> Passage:
         message = _stored.validate_python(entry.message)
         if isinstance(message, Prompt):
-            messages.append(media.illustrated(message, entry.message.get("media", ()), images))
-            continue
-        messages.append(message)
-        for made, call in zip(message.calls, calls[entry.id], strict=True):
+            prompt = media.illustrated(message, entry.message.get("media", ()), images)
+            return Passage(entry.id, [prompt], size_of([prompt]), is_input=entry.input_id is not None)
+        messages: list[Message] = [message]
+        for made, call in zip(message.calls, calls_of[entry.id], strict=True):
             result = ToolReturn(call_id=made.id, name=made.name, text=call.result, is_error=call.is_error)
             messages.append(media.illustrated(result, call.images, images))
-    return messages
+        return Passage(entry.id, messages, size_of(messages), is_input=False)
 
-
-def _cut(entries: list[Entry], keep: int) -> int:
-    """The last input's prompt that leaves that many entries. So the running turn is never cut into."""
-    starts = (at for at in range(len(entries) - keep, 0, -1) if entries[at].message["kind"] == "prompt")
-    return next((at for at in starts if entries[at].input_id is not None), 0)
+    return [passage(entry) for entry in entries]

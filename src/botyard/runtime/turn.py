@@ -1,20 +1,17 @@
 """The durable side of the agent loop."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeAlias, TypeVar
 
-from botyard.agent.prompt import instructions
 from botyard.common.logs import get_logger
-from botyard.common.secrets import redact
 from botyard.common.words import LOCAL, Origin
-from botyard.models.contract import ModelError, Request, Response, ToolSchema
+from botyard.models.contract import ModelError, Progress, Request, Response
 from botyard.policy.toolbox import Toolbox
 from botyard.runtime import calls, selection, transcript, undo
-from botyard.runtime.briefing import briefing
-from botyard.runtime.budgets import used_up
-from botyard.runtime.caps import Unbilled, bill, caps_on, stop_at
+from botyard.runtime.asking import Asker, Chore
+from botyard.runtime.compaction import SummaryDue
 from botyard.runtime.endings import ACCESS_LOST, conclude, fail
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.gathering import gather
@@ -26,8 +23,7 @@ from botyard.store.records import Call, Conversation, Input
 from botyard.tools import Scope
 
 T = TypeVar("T")
-Chore: TypeAlias = Callable[[], Awaitable[object]]
-"""What must happen before the next step can be settled, and takes too long for a commit."""
+Next: TypeAlias = Request | list[Call] | SummaryDue | Chore | None
 
 log = get_logger(__name__)
 
@@ -45,17 +41,17 @@ class Turn:
     conversation: Conversation
     input: Input
     scope: Scope
-    _prepared: list[Request | list[Call] | Chore | None] = field(default_factory=list)
+    _prepared: list[Next] = field(default_factory=list)
     """The next step, if the last commit has settled it already. That saves a commit."""
     _waited_for_servers: bool = False
-    _has_asked: bool = False
-    """Until it has asked the model once, it is not busy, and other messages wait for turns of their own."""
+    _asker: Asker = field(init=False)
     _message: str = field(init=False)
     """The latest that the turn answers."""
     _selected_for: str | None = None
     """The message that the selection of tools was last held against."""
 
     def __post_init__(self) -> None:
+        self._asker = Asker(self)
         self._message = self.input.text
 
     async def commit(self, change: Callable[[Step], T]) -> T:
@@ -67,13 +63,17 @@ class Turn:
 
         return await self.facilities.store.write(fenced)
 
-    async def next_step(self) -> Request | list[Call] | None:
+    async def next_step(self, progress: Progress) -> Request | list[Call] | None:
         while True:
             if not self._prepared:
                 await self.commit(partial(self.prepare, latest=self.latest()))
-            if not callable(step := self._prepared.pop()):
+            step = self._prepared.pop()
+            if isinstance(step, SummaryDue):
+                await self._asker.summarise(step, progress)
+            elif callable(step):
+                await step()
+            else:
                 return step
-            await step()
 
     def prepare(self, step: Step, latest: Setup) -> None:
         self._prepared = [self._next_step(step, latest)]
@@ -82,14 +82,15 @@ class Turn:
         latest = self.latest()
 
         def record_and_prepare(step: Step) -> None:
-            bill(step, self.scope, response)
-            self.facilities.get(Unbilled).settle(self.conversation.id)
+            step = self._asker.answered(step, response)
             _record(step, response)
             self.prepare(step, latest)
 
         await self.commit(record_and_prepare)
 
-    async def give_up(self, error: ModelError) -> None:
+    async def failed(self, error: ModelError) -> None:
+        if self._asker.can_retry(error):
+            return
         log.error("%s: %s %s", self.conversation.bot, error, error.detail)
         line = f"{error}\n\n{error.detail}".strip() if self.input.actor.principal == LOCAL else str(error)
         await self.commit(lambda step: fail(step, line))
@@ -117,7 +118,7 @@ class Turn:
     def _toolbox(self) -> Toolbox:
         return self.setup.toolbox(self.scope) if self.setup.model(self.scope).calls_tools else Toolbox()
 
-    def _next_step(self, step: Step, latest: Setup) -> Request | list[Call] | Chore | None:
+    def _next_step(self, step: Step, latest: Setup) -> Next:
         tx, conversation = step.tx, step.conversation
         taken = tx.inputs.get(self.input.id)
         if taken.state != "active":
@@ -136,52 +137,15 @@ class Turn:
         if conversation.silenced:
             step.end_turn()
             return None
-        if self._has_asked and (further := next_to_join(step)):
+        # Until it has asked the model once, it is not busy, and other messages wait for turns of their own.
+        if self._asker.has_asked and (further := next_to_join(step)):
             self._message = further.text
             return partial(gather, self, further)
         if not (self._waited_for_servers or self.setup.is_ready(scope)):
             return self._start_servers
         if self._toolbox.deferrable and self._selected_for != self._message:
             return self._select_tools
-        return self._affordable_request(step)
-
-    def _affordable_request(self, step: Step) -> Request | Chore | None:
-        caps = list(caps_on(step.tx, self.scope, self.input.actor))
-        unbilled = self.facilities.get(Unbilled)
-        if reached := next((cap for cap in caps if cap.is_reached), None):
-            stop_at(step, reached)
-            return None
-        if any(unbilled.could_reach(step.tx, cap) for cap in caps):
-            return unbilled.next_settled.wait
-        # Paid for in advance, so that a request which kills the process cannot be made for ever.
-        if not step.spend("model_requests"):
-            fail(step, used_up("model_requests"), announced=True)
-            return None
-        unbilled.add(step.conversation.id, caps)
-        self._has_asked = True
-        return self._request(step)
-
-    def _request(self, step: Step) -> Request:
-        toolbox = self._toolbox
-        deferred = selection.deferred(step.tx, step.conversation, self.scope, toolbox)
-        return Request(
-            instructions=instructions(
-                self.scope,
-                toolbox,
-                self.setup.contact_cards(self.scope.bot),
-                deferred,
-                briefing(step, self.scope, toolbox),
-            )
-            if self.setup.model(self.scope).calls_tools
-            else redact(self.scope.agent.instructions),
-            history=transcript.history(step.tx, step.conversation, self.scope.agent.limits.history),
-            tools=[
-                ToolSchema(each.name, each.tool.description, each.tool.signature.schema)
-                for tool_id, each in toolbox.offered.items()
-                if tool_id not in deferred
-            ],
-            retry_for=self.scope.agent.limits.model_retry,
-        )
+        return self._asker.next_request(step, self._toolbox)
 
 
 def _record(step: Step, response: Response) -> None:

@@ -10,14 +10,19 @@ from inspect import isawaitable
 from itertools import count, takewhile
 from typing import Any, Self, TypeAlias
 
+from botyard.agent.summary import BRIEF
 from botyard.common.images import Image
 from botyard.definitions.models import ModelSpec
-from botyard.models.contract import ModelError, Progress, Request, Response, Usage
+from botyard.models.contract import ModelError, Overflow, Progress, Request, Response, Usage
 from botyard.models.messages import Message, Prompt, Reply, Text, Thinking, ToolCall, ToolReturn
+from botyard.models.window import Window, smallest_room
 
 TOOL_NAME = r"[A-Za-z0-9_-]{1,64}"
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 10
 """What every scripted reply reports as its usage."""
+WINDOW = 200_000
+"""That of a `ScriptedModel`, unless the bot's file states a `context_window`."""
+SUMMARY = "The conversation went on for a while."
 
 
 class Call:
@@ -58,6 +63,9 @@ class Fail:
     message: str = "The script says to fail."
 
 
+TOO_LONG = Fail(400, code="context_length_exceeded", message="prompt is too long")
+
+
 @dataclass(frozen=True)
 class Hang:
     """Never answer."""
@@ -87,6 +95,11 @@ class Seen:
     body: dict[str, Any] = field(default_factory=dict, repr=False)
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     """With names in lower case."""
+
+    @property
+    def is_summary(self) -> bool:
+        """It asks for a summary of a long conversation."""
+        return self.instructions == BRIEF
 
     @property
     def last(self) -> Message:
@@ -142,6 +155,9 @@ class Scripted:
 
     def __init__(self, script: Script | None = None) -> None:
         self.script = script
+        self.summariser: Script = lambda seen: SUMMARY
+        """Answers the requests for a summary, which leave the queue and the script alone."""
+        self.usage: Callable[[Seen], Usage] = lambda seen: Usage(INPUT_TOKENS, OUTPUT_TOKENS)
         self.requests: list[Seen] = []
         self.violations: list[str] = []
         """Why requests were refused. A test should leave this empty."""
@@ -164,14 +180,17 @@ class Scripted:
         said = answer.text if isinstance(answer, CutShort) else answer
         pieces = [said] if isinstance(said, str | Call | Think) else said
         reply = Reply(parts=[self._part(piece) for piece in pieces if piece], model=seen.model)
-        return Response(reply, Usage(INPUT_TOKENS, OUTPUT_TOKENS), cut_short=isinstance(answer, CutShort))
+        return Response(reply, self.usage(seen), cut_short=isinstance(answer, CutShort))
 
     async def _next_answer(self, seen: Seen) -> Answer:
-        if self._queued:
+        if seen.is_summary:
+            answer = self.summariser(seen)
+        elif self._queued:
             return self._queued.popleft()
-        if self.script is None:
+        elif self.script is None:
             return f"You said: {seen.prompt}"
-        answer = self.script(seen)
+        else:
+            answer = self.script(seen)
         return await answer if isawaitable(answer) else answer
 
     def _part(self, piece: Piece) -> Text | Thinking | ToolCall:
@@ -190,6 +209,12 @@ class ScriptedModel(Scripted):
     def get(self, specs: Sequence[ModelSpec]) -> Self:
         return self
 
+    def window(self, specs: Sequence[ModelSpec]) -> Window:
+        return Window(smallest_room(WINDOW, specs))
+
+    async def measure(self, specs: Sequence[ModelSpec]) -> Window:
+        return self.window(specs)
+
     async def warm_up(self, progress: Progress) -> None:
         """There is nothing to load."""
 
@@ -206,7 +231,8 @@ class ScriptedModel(Scripted):
         tools = [tool.name for tool in request.tools]
         outcome = await self._answer(Seen(request.instructions, tools, history, self.name))
         if isinstance(outcome, Fail):
-            raise ModelError("The model could not answer.", f"HTTP {outcome.status}: {outcome.message}")
+            error = Overflow if outcome.code == TOO_LONG.code else ModelError
+            raise error("The model could not answer.", f"HTTP {outcome.status}: {outcome.message}")
         if isinstance(outcome, Drop):
             progress.text(outcome.text)
             raise ModelError("The model could not answer.", "The reply was cut off.")

@@ -33,6 +33,7 @@ class Connection:
     def __init__(self, endpoint: Endpoint, model: Model, http: httpx2.AsyncClient, clock: Clock) -> None:
         """The model's SDK must not retry: `source` does that, and tells the person."""
         adapt_each_tool_once(model)
+        self.published_window = model.context_window
         self._endpoint = endpoint
         self._model = model
         self._http = http
@@ -68,7 +69,7 @@ class Connection:
             messages = self._model.prepare_messages(self._messages(request), parameters)
             async with (
                 asyncio.timeout(spec.timeout_s) as limit,
-                self._model.request_stream(messages, self._settings(spec), parameters) as stream,
+                self._model.request_stream(messages, self._settings(spec, request), parameters) as stream,
             ):
                 async for _ in stream:
                     limit.reschedule(asyncio.get_running_loop().time() + spec.timeout_s)
@@ -85,9 +86,10 @@ class Connection:
         as_text = not request.tools and self._endpoint.provider in CALLS_NEED_TOOLS
         return list(to_messages(calls_as_text(history) if as_text else history))
 
-    def _settings(self, spec: ModelSpec) -> ModelSettings:
+    def _settings(self, spec: ModelSpec, request: Request) -> ModelSettings:
         settings = ModelSettings()
-        if PROVIDERS[self._endpoint.provider].hosted:
+        # Writing to a cache costs extra, and no later request begins as one for a summary does.
+        if PROVIDERS[self._endpoint.provider].hosted and not request.is_summary:
             settings["cache"] = True
         if spec.max_tokens is not None:
             settings["max_tokens"] = spec.max_tokens

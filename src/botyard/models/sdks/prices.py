@@ -17,10 +17,21 @@ def cost(usage: RequestUsage, endpoint: Endpoint, price: Price | None) -> float 
     if usage.unmeasured_requests:
         return None
     if price:
-        return (usage.input_tokens * price.input + usage.output_tokens * price.output) / 1_000_000
+        return _at_stated_price(usage, price)
     try:
         if PROVIDERS[endpoint.provider].hosted:
             return float(calc_price(usage, endpoint.model, provider_id=endpoint.provider).total_price)
         return float(calc_price(usage, endpoint.model, provider_api_url=endpoint.url).total_price)
     except (LookupError, ValueError):
         return None
+
+
+def _at_stated_price(usage: RequestUsage, price: Price) -> float:
+    fresh = usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens
+    bought = [
+        (fresh, price.input),
+        (usage.cache_read_tokens, price.cache_read),
+        (usage.cache_write_tokens, price.cache_write),
+        (usage.output_tokens, price.output),
+    ]
+    return sum(tokens * (price.input if rate is None else rate) for tokens, rate in bought) / 1_000_000

@@ -43,6 +43,12 @@ class Conversation:
     """Raised whenever a turn is taken up or stopped. A turn that holds an older one cannot write."""
     history_after: int = 0
     """The model is shown only later entries."""
+    summary: Redacted[str] = ""
+    """Of the entries between `began_after` and `history_after`. It is void while there are none."""
+    pinned: int | None = None
+    """One of those entries that is shown all the same: the input of a turn that was cut into."""
+    token_scale: float | None = None
+    """The tokens that the provider counted for each one that we estimated."""
     began_after: int = 0
     """The last entry before the latest /new."""
     picks: tuple[Pick, ...] = ()

@@ -22,6 +22,10 @@ class FakeModelServer(LoopbackServer, Scripted):
         Scripted.__init__(self, script)
         self.ollama_models = {"fake": ["completion", "tools"]}
         """What it lists as an Ollama host, with each model's capabilities."""
+        self.ollama_window = 32_768
+        self._ollama_loaded: set[str] = set()
+        self.app.router.add_post("/api/generate", self._ollama_load)
+        self.app.router.add_get("/api/ps", self._ollama_running)
         self.app.router.add_get("/api/tags", self._ollama_list)
         self.app.router.add_post("/api/show", self._ollama_show)
         for wire in (ChatCompletions(), Responses(), Messages(), Gemini()):
@@ -41,6 +45,15 @@ class FakeModelServer(LoopbackServer, Scripted):
 
     async def _ollama_show(self, request: web.Request) -> web.Response:
         return web.json_response({"capabilities": self.ollama_models[(await request.json())["model"]]})
+
+    async def _ollama_load(self, request: web.Request) -> web.Response:
+        name = (await request.json())["model"]
+        self._ollama_loaded.add(name if ":" in name else f"{name}:latest")
+        return web.json_response({"model": name, "response": "", "done": True, "done_reason": "load"})
+
+    async def _ollama_running(self, request: web.Request) -> web.Response:
+        loaded = [{"name": name, "context_length": self.ollama_window} for name in self._ollama_loaded]
+        return web.json_response({"models": loaded})
 
     async def _serve(self, wire: Wire, request: web.Request) -> web.StreamResponse:
         body = await request.json()

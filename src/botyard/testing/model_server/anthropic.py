@@ -72,7 +72,12 @@ class Messages(Wire):
 
     def ending(self, response: Response) -> Iterator[Event]:
         reason = "max_tokens" if response.cut_short else "tool_use" if response.reply.calls else "end_turn"
-        usage = {"output_tokens": response.usage.output_tokens}
+        used = response.usage
+        usage = {
+            "input_tokens": used.input_tokens - used.cached_tokens,
+            "cache_read_input_tokens": used.cached_tokens,
+            "output_tokens": used.output_tokens,
+        }
         yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}
         yield {"type": "message_stop"}
 

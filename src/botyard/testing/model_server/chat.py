@@ -76,7 +76,11 @@ class ChatCompletions(Wire):
         reply, usage = response.reply, response.usage
         yield _chunk(reply, {}, "length" if response.cut_short else "tool_calls" if reply.calls else "stop")
         tokens = {"prompt_tokens": usage.input_tokens, "completion_tokens": usage.output_tokens}
-        yield _chunk(reply, {}) | {"choices": [], "usage": tokens | {"total_tokens": sum(tokens.values())}}
+        details = {
+            "total_tokens": sum(tokens.values()),
+            "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+        }
+        yield _chunk(reply, {}) | {"choices": [], "usage": tokens | details}
         yield "[DONE]"
 
 

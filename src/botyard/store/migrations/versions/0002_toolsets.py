@@ -11,6 +11,9 @@ Whole = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.add_column("calls", sa.Column("images", sa.JSON, nullable=False, server_default="[]"))
+    op.add_column("conversations", sa.Column("summary", sa.Text, nullable=False, server_default=""))
+    op.add_column("conversations", sa.Column("pinned", Whole))
+    op.add_column("conversations", sa.Column("token_scale", sa.Double))
     op.add_column("conversations", sa.Column("picks", sa.JSON, nullable=False, server_default="[]"))
     op.add_column("conversations", sa.Column("room_agent", sa.Text, nullable=False, server_default=""))
     op.add_column(
