@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 
 from botyard import Yard
 from botyard.common.clock import Clock
+from botyard.common.words import Address
 from botyard.testing.script import ScriptedModel
 from botyard.testing.server import until
 from processes import reserved_port
@@ -65,15 +66,16 @@ class Stage(AsyncExitStack):
         self.fakes.append(await self.enter_async_context(transport.fake(self.clock, webhooks)))
         return self.fakes[-1]
 
-    async def serve(self, transport, **options):
+    async def serve(self, transport, settings=None, **options):
         """Serve one bot on one new platform, and return that."""
         fake = await self.platform(transport)
-        self.write_bot({fake.channel: settings_for(fake)}, **options)
+        self.write_bot({fake.channel: settings_for(fake) | (settings or {})}, **options)
         await self.start()
         return fake
 
-    def write_bot(self, channels, bot="desk", toolsets="system"):
+    def write_bot(self, channels, bot="desk", toolsets="system", **more):
         spec = {"id": bot, "instructions": f"You are {bot}.", "toolsets": toolsets, "channels": channels}
+        spec |= more
         if bot == "desk":
             write_yaml(self.root / "bot.yaml", spec | {"yard": {"http": {"port": self.port}}})
         else:
@@ -92,6 +94,9 @@ class Stage(AsyncExitStack):
     async def connected(self, channels):
         await until(lambda: sum(event.kind == "channel.ready" for event in self._events) >= channels)
 
+    def adapter(self, fake):
+        return self.yard.facilities.connected(Address("desk", fake.channel, room=""))
+
     async def stop(self):
         await self._running.aclose()
 
@@ -99,7 +104,8 @@ class Stage(AsyncExitStack):
         """Wait until all that has been taken in is answered, and each answer sent or given up."""
 
         def quiet(tx):
-            return not tx.inputs.first(state=("queued", "active")) and not tx.posts.first(state="pending")
+            working = tx.inputs.first(state=("queued", "active"))
+            return not (working or tx.posts.first(state="pending") or tx.previews.first())
 
         await until(lambda: self.yard.store.read(quiet))
 

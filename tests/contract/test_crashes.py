@@ -12,7 +12,7 @@ from itertools import cycle
 import pytest
 import pytest_asyncio
 
-from botyard.runtime.courier import REPEAT_MARK
+from botyard.runtime.parts import REPEAT_MARK
 from botyard.testing.discord import FakeDiscord
 from botyard.testing.model_server import FakeModelServer
 from botyard.testing.platform import Fault
@@ -167,7 +167,11 @@ class Crash:
             "catalog": {"orders": {"python": "orders.py"}},
             "permissions": {"orders__cancel": "allow"},
             "agents": {"billing": {"description": "Refunds", "instructions": "You handle refunds."}},
-            "channels": {fake.channel: settings_for(fake, range(1, LATE.stop)) for fake in self.fakes},
+            # A preview would meet the faults that are meant for posts. Streams have a kill of their own.
+            "channels": {
+                fake.channel: settings_for(fake, range(1, LATE.stop)) | {"streaming": False}
+                for fake in self.fakes
+            },
         }
         write_yaml(self.server.root / "bot.yaml", bot)
 

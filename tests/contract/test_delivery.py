@@ -1,15 +1,12 @@
 """On every channel: each message is answered once, whatever the platform does."""
 
-import asyncio
 from datetime import timedelta
 
-from botyard.runtime.courier import REPEAT_MARK
+from botyard.runtime.parts import REPEAT_MARK
 from botyard.testing.platform import Fault
-from botyard.testing.script import Call
 from botyard.testing.server import until
-from botyard.tools import Toolset
-from botyard.toolsets import BUILT_IN
 from contract.stage import texts
+from writing import CRAWL, slow_tool
 
 
 async def test_a_rate_limit_is_waited_out_and_the_answer_sent_once(stage, chat, fake):
@@ -73,23 +70,15 @@ async def test_what_is_written_while_the_bot_is_down_is_answered_when_it_is_back
 
 
 async def test_two_people_who_write_during_a_slow_tool_are_both_answered(stage, transport, monkeypatch):
-    started, finish = asyncio.Event(), asyncio.Event()
-    slow = Toolset()
-
-    @slow.tool(permission="read")
-    async def crawl() -> None:
-        """Take a long time."""
-        started.set()
-        await finish.wait()
-
-    monkeypatch.setitem(BUILT_IN, "slow", slow.named("slow"))
+    finish = slow_tool(monkeypatch)
     fake = await stage.serve(transport, toolsets=["slow"])
-    stage.model.queue(Call("slow__crawl"))
+    stage.model.queue(CRAWL)
     place = (await fake.say("crawl", room=1)).place
-    await started.wait()
+    await until(lambda: stage.model.requests)
     await fake.say("one", place=place, person=1)
     await fake.say("two", place=place, person=2)
     await until(lambda: stage.yard.store.read(lambda tx: len(tx.inputs.find(state="queued")) == 2))
     finish.set()
     await stage.settle()
-    assert texts(fake.posts) == ["re crawl", "re one", "re two"]
+    # The first person's message joins their turn.
+    assert texts(fake.posts) == ["re one", "re two"]

@@ -109,7 +109,7 @@ class Channel(ABC, Generic[SettingsT]):
     async def finish(self, handle: str, message: Outgoing) -> str:
         """Turn a preview into this message, and return its id. Doing so twice must do no harm.
 
-        Raise `Undeliverable` where that cannot be done. The yard then withdraws the preview and uses `send`.
+        Raise `Undeliverable` where that cannot be done. The yard then uses `send`, and withdraws the preview.
         """
         raise Undeliverable("this channel cannot edit messages")
 

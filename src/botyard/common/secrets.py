@@ -53,3 +53,18 @@ def redact(text: str) -> str:
     for secret in _known:
         text = text.replace(secret, MASK)
     return text
+
+
+def redact_unfinished(text: str) -> str:
+    """For a text that is still being written: also without an ending that may be the start of a secret."""
+    end = len(text)
+    # Each cut can fall within a whole secret, whose start must then go too.
+    while cut := max((_begun(secret, text, end) for secret in _known), default=0):
+        end -= cut
+    return redact(text[:end])
+
+
+def _begun(secret: str, text: str, end: int) -> int:
+    """How much of a secret, short of all, the text has just before `end`."""
+    sizes = range(min(len(secret) - 1, end), 0, -1)
+    return next((size for size in sizes if text.endswith(secret[:size], 0, end)), 0)

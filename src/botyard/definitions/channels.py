@@ -21,6 +21,8 @@ class ChannelSettings(Spec):
     """Ids of other bots whose messages are heard."""
     pairing: bool = True
     """Whether a stranger's direct message gets a pairing code. Otherwise it gets no answer."""
+    streaming: bool = True
+    """Whether a slow reply is shown as it is written, with a status line while tools run."""
     rooms: dict[str, RoomSettings] = {}
     """By room id, or `ROOM/THREAD`, or `*` for every shared room."""
 

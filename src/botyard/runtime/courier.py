@@ -1,11 +1,10 @@
 """Delivers the outbox: in order within a chat, and no chat held up by another."""
 
 import asyncio
-from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -27,7 +26,9 @@ from botyard.common.words import Address
 from botyard.runtime.addresses import DIRECT
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.outbox import in_code
+from botyard.runtime.pacing import Pacing
 from botyard.runtime.parts import REPEAT_MARK, file_part, text_parts
+from botyard.runtime.previews import Previews
 from botyard.runtime.schedules.outcomes import undeliverable
 from botyard.runtime.setup import Setup
 from botyard.store import Store, StoreError, Transaction
@@ -60,13 +61,15 @@ class Courier:
         clock: Clock,
         setup: Callable[[], Setup],
         connected: Callable[[Address], Channel[Any] | None],
+        previews: Previews,
     ) -> None:
         self._store = store
         self._clock = clock
         self._setup = setup
         self._connected = connected
+        self._previews = previews
         self._lanes = Lanes(self._deliver_all, clock)
-        self._recent: dict[Address, deque[datetime]] = {}
+        self._pacing = Pacing(clock)
         self._in_hand = WeakValueDictionary[int, asyncio.Lock]()
 
     @asynccontextmanager
@@ -124,12 +127,16 @@ class Courier:
 
     async def _deliver_text(self, post: Post, place: Place, channel: Channel[Any]) -> None:
         parts = await text_parts(post, place, channel)
+        if not post.preview:
+            post = await self._previews.make_way(post, can_take_over=bool(parts) and _is_plain_and_new(post))
         for part in parts[len(post.sent_ids) :]:
-            message_id = await self._send_once(post, part, channel)
+            message_id = await _finish(post, part, channel) if post.preview else None
+            if post.preview and not message_id:
+                post = await self._previews.take_back(post)
+            message_id = message_id or await self._send_once(post, part, channel)
             sent_ids = (*post.sent_ids, message_id)
-            post = await self._update(
-                post, sent_ids=sent_ids, in_doubt=False, state="pending" if part is not parts[-1] else "sent"
-            )
+            state = "sent" if part is parts[-1] else "pending"
+            post = await self._update(post, sent_ids=sent_ids, in_doubt=False, preview="", state=state)
         if post.state != "sent":  # Nothing in it can be shown.
             await self._update(post, state="sent")
 
@@ -141,6 +148,7 @@ class Courier:
             raise Undeliverable("this channel takes no files")
         if len(parcel.content) > channel.upload_limit:
             raise TooLarge(f"it is over this channel's limit of {channel.upload_limit / 2**20:.3g} MB")
+        await self._previews.make_way(post, can_take_over=False)
         message_id = await self._send_once(post, file_part(post, parcel, place, channel), channel)
 
         def record(tx: Transaction) -> None:
@@ -157,7 +165,7 @@ class Courier:
             except (OutcomeUnknown, Undeliverable):
                 part = replace(part, text=REPEAT_MARK + part.text)
 
-        await self._keep_pace(replace(post.address, thread=""), *channel.pace(part.place))
+        await self._pacing.wait_for_turn(replace(post.address, thread=""), *channel.pace(part.place))
         # On disk before the request leaves: after a crash, nothing else would tell us that it had.
         await self._store.write(lambda tx: _begin_sending(tx, post))
         try:
@@ -165,16 +173,6 @@ class Courier:
         except (Unavailable, RoomMoved):
             await self._update(post, in_doubt=post.in_doubt)
             raise
-
-    async def _keep_pace(self, room: Address, most: int, seconds: float) -> None:
-        now, window = self._clock.now(), timedelta(seconds=seconds)
-        recent = self._recent.pop(room, deque())
-        turn_at = max(now, recent[-most] + window) if len(recent) >= most else now
-        self._recent[room] = deque([*recent, turn_at], maxlen=most)
-        # The rooms are in order of last use, so the idle ones are at the front.
-        while self._recent[oldest := next(iter(self._recent))][-1] < now - timedelta(hours=1):
-            del self._recent[oldest]
-        await self._clock.sleep((turn_at - now).total_seconds())
 
     async def _handle(self, post: Post, error: Exception, failures: _Failures) -> None:
         where = f"{post.bot} on {post.channel}, room {post.room}"
@@ -204,6 +202,24 @@ class Courier:
     async def _update(self, post: Post, **changes: Any) -> Post:
         # Shielded, so that stopping cannot lose the record of a message that has gone out.
         return await asyncio.shield(self._store.write(lambda tx: tx.posts.update(post, **changes)))
+
+
+async def _finish(post: Post, part: Outgoing, channel: Channel[Any]) -> str | None:
+    """Turn the post's preview into its first part. None if that needs a message of its own after all."""
+    try:
+        return await channel.finish(post.preview, part)
+    except Undeliverable:
+        return None
+    except ChannelError:
+        raise  # It does no harm to try again.
+    except Exception:
+        log.exception("%s on %s: a preview could not be finished", post.bot, post.channel)
+        return None
+
+
+def _is_plain_and_new(post: Post) -> bool:
+    """An edit notifies nobody, and must not repeat what a send may have posted."""
+    return not (post.mention or post.sent_ids or post.in_doubt)
 
 
 def _pause_after(error: Exception, failures: int) -> float:

@@ -17,9 +17,9 @@ from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step
 from botyard.runtime.turn import Superseded, Turn
 from botyard.store import StoreError, Transaction
-from botyard.store.records import Conversation, Event
+from botyard.store.records import Conversation, Event, Input
 
-Show: TypeAlias = Callable[[Conversation], AbstractContextManager[Progress]]
+Show: TypeAlias = Callable[[Conversation, Input], AbstractContextManager[Progress]]
 
 
 class _Attempt:
@@ -133,7 +133,7 @@ class Dispatcher:
 
         if turn := await self._store.write(begin):
             try:
-                with self._show(turn.conversation) as progress:
+                with self._show(turn.conversation, turn.input) as progress:
                     await run_turn(turn, setup.model(turn.scope), progress)
             except* Superseded:
                 attempt.look_again = True

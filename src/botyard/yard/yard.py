@@ -23,14 +23,14 @@ from botyard.runtime.facilities import Facilities
 from botyard.runtime.links import Links
 from botyard.runtime.locks import TurnLocks
 from botyard.runtime.picks import check_picks
+from botyard.runtime.presence import Presence
 from botyard.runtime.scheduler import Scheduler
 from botyard.runtime.schedules.from_files import match_files
 from botyard.runtime.servers import Servers
 from botyard.runtime.setup import Setup
 from botyard.runtime.terminal import Terminal
-from botyard.runtime.typing import TypingMarks
 from botyard.store import Store, Transaction, database_file
-from botyard.store.records import Conversation
+from botyard.store.records import Conversation, Input
 from botyard.tools import Scope
 from botyard.toolsets.served import serve
 from botyard.yard.current import Current
@@ -128,13 +128,14 @@ class Yard:
         """Serve every bot meanwhile. On leaving, running turns finish and their replies are sent."""
         links = Links(self.store, self.clock, self.setup, self._plugins or channel_plugins())
         self.facilities.connected = links.connected
-        courier = Courier(self.store, self.clock, self.setup, links.connected)
-        show = TypingMarks(links.connected).shown
+        presence = Presence(self.store, self.clock, self.setup, links.connected)
+        courier = Courier(self.store, self.clock, self.setup, links.connected, presence.previews)
         async with (
             self._locks.as_server(),
             links.running(),
+            presence.running(),
             courier.running(),
-            self._working(show, links=links),
+            self._working(presence.shown, links=links),
         ):
             yield
 
@@ -144,7 +145,7 @@ class Yard:
         """Meanwhile, run the terminal's turns in this process, unless a `botyard run` is there to."""
 
         @contextmanager
-        def show(conversation: Conversation) -> Iterator[Progress]:
+        def show(conversation: Conversation, taken: Input) -> Iterator[Progress]:
             watched = conversation.address == terminal.address and conversation.parent_id is None
             yield progress if progress and watched else Progress()
 

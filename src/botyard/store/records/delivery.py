@@ -27,6 +27,8 @@ class Post:
     """The wait that a reply to this post answers."""
     mention: str = ""
     has_parcel: bool = False
+    preview: str = ""
+    """The handle of the preview that is to become its first part."""
     state: Literal["pending", "sent", "failed"] = "pending"
     sent_ids: tuple[str, ...] = ()
     """The platform's id for each part that has been sent."""
@@ -88,13 +90,20 @@ class Parcel:
     content: bytes
 
 
-@record("previews", index("bot", "channel", "room"))
+@record("previews")
 class Shown:
-    """A message that holds a preview, until a post takes its place."""
+    """A message that holds a preview, until a post takes it over or it is withdrawn."""
 
     id: int = 0
+    key: str
     bot: str
     channel: str
     room: str
     thread: str
     handle: str
+    """Empty for a draft, and until the platform has answered."""
+    created_at: datetime
+
+    @property
+    def address(self) -> Address:
+        return Address(self.bot, self.channel, self.room, self.thread)

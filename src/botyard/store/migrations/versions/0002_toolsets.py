@@ -23,6 +23,7 @@ def upgrade() -> None:
     op.add_column("inputs", sa.Column("joined", sa.Text, nullable=False, server_default=""))
     op.add_column("posts", sa.Column("mention", sa.Text, nullable=False, server_default=""))
     op.add_column("posts", sa.Column("has_parcel", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.add_column("posts", sa.Column("preview", sa.Text, nullable=False, server_default=""))
     op.create_table(
         "articles",
         sa.Column("id", Whole, nullable=False),
@@ -125,15 +126,16 @@ def upgrade() -> None:
     op.create_table(
         "previews",
         sa.Column("id", Whole, nullable=False),
+        sa.Column("key", sa.Text, nullable=False),
         sa.Column("bot", sa.Text, nullable=False),
         sa.Column("channel", sa.Text, nullable=False),
         sa.Column("room", sa.Text, nullable=False),
         sa.Column("thread", sa.Text, nullable=False),
         sa.Column("handle", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_previews"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_previews_bot_channel_room", "previews", ["bot", "channel", "room"])
     op.create_table(
         "resource_versions",
         sa.Column("id", Whole, nullable=False),

@@ -1,0 +1,23 @@
+"""Keeps the posts in each room within what its platform allows."""
+
+from collections import deque
+from datetime import datetime, timedelta
+
+from botyard.common.clock import Clock
+from botyard.common.words import Address
+
+
+class Pacing:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._recent: dict[Address, deque[datetime]] = {}
+
+    async def wait_for_turn(self, room: Address, most: int, seconds: float) -> None:
+        now, window = self._clock.now(), timedelta(seconds=seconds)
+        recent = self._recent.pop(room, deque())
+        turn_at = max(now, recent[-most] + window) if len(recent) >= most else now
+        self._recent[room] = deque([*recent, turn_at], maxlen=most)
+        # The rooms are in order of last use, so the idle ones are at the front.
+        while self._recent[oldest := next(iter(self._recent))][-1] < now - timedelta(hours=1):
+            del self._recent[oldest]
+        await self._clock.sleep((turn_at - now).total_seconds())
