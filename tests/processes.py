@@ -1,14 +1,16 @@
 """Real `botyard` processes, for tests that signal them or run one beside another."""
 
-import asyncio
 import os
 import signal
 import socket
 import sys
 from contextlib import contextmanager
-from subprocess import DEVNULL, PIPE, STDOUT, CompletedProcess, Popen
+from pathlib import Path
+from subprocess import CompletedProcess, Popen
+from tempfile import TemporaryDirectory
 
 from botyard.testing.server import until
+from forking import Forked
 
 PATIENCE_S = 120
 """A start takes several seconds of CPU, and many times that on a busy machine."""
@@ -21,23 +23,50 @@ def _environment():
     return {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
 
 
-async def botyard(root, *arguments, python=sys.executable):
-    """Run a command in a yard to its end, while the test's fakes go on serving."""
-    command = [python, "-m", "botyard", *arguments]
-    with Popen(
-        command, cwd=root, env=_environment(), stdin=DEVNULL, stdout=PIPE, stderr=PIPE, text=True
-    ) as process:
+class Command:
+    """`botyard` with some arguments, started in a yard. With a `python`, it starts cold in that one."""
+
+    def __init__(self, root, *arguments, stdin="", env=None, python=None, log=None):
+        """With a `log`, both its outputs go to that file."""
+        self._folder = TemporaryDirectory()
+        given, self._out, self._err = (Path(self._folder.name, name) for name in ("in", "out", "err"))
+        if log:
+            self._out = self._err = log
+        for file, text in ((given, stdin), (self._out, ""), (self._err, "")):
+            file.write_text(text)
+        where = {"cwd": root, "env": env or _environment()}
+        if python is None:
+            self._process = Forked(arguments, stdin=given, stdout=self._out, stderr=self._err, **where)
+        else:
+            with given.open() as stdin, self._out.open("a") as out, self._err.open("a") as err:
+                command = [python, "-m", "botyard", *arguments]
+                self._process = Popen(command, stdin=stdin, stdout=out, stderr=err, **where)
+
+    @property
+    def has_ended(self):
+        return self._process.poll() is not None
+
+    def signal(self, number):
+        self._process.send_signal(number)
+
+    async def ended(self):
+        """The test's fakes go on serving meanwhile."""
         try:
-            output = await asyncio.to_thread(process.communicate, timeout=PATIENCE_S)
+            await until(lambda: self.has_ended, PATIENCE_S)
         finally:
-            process.kill()
-    return CompletedProcess(command, process.returncode, *output)
+            self.signal(signal.SIGKILL)
+        return CompletedProcess((), self._process.poll(), self._out.read_text(), self._err.read_text())
+
+
+async def botyard(root, *arguments, **options):
+    """Run a command to its end."""
+    return await Command(root, *arguments, **options).ended()
 
 
 class Server:
     """`botyard run` in a yard. `async with` starts it, and on leaving kills it and prints its log."""
 
-    def __init__(self, root, *, channels=0, python=sys.executable):
+    def __init__(self, root, *, channels=0, python=None):
         """A start is over once that many channels have connected."""
         self.root = root
         self._channels = channels
@@ -64,17 +93,13 @@ class Server:
 
     async def start(self):
         self._log_files.append(self.root / f"run-{len(self._log_files) + 1}.log")
-        with self._log_files[-1].open("w") as log:
-            command = [self._python, "-m", "botyard", "run"]
-            self._process = Popen(
-                command, cwd=self.root, env=_environment(), stdin=DEVNULL, stdout=log, stderr=STDOUT
-            )
+        self._command = Command(self.root, "run", python=self._python, log=self._log_files[-1])
         await self.logged("Serving ")
         await self.logged(": connected as ", times=self._channels)
 
     async def logged(self, text, times=1):
         def is_there():
-            ended = self._process.poll() is not None
+            ended = self._command.has_ended
             found = self.log.count(text) >= times
             assert found or not ended, f"It ended without logging {text!r}:\n{self.log}"
             return found
@@ -82,11 +107,10 @@ class Server:
         await until(is_there, PATIENCE_S)
 
     def signal(self, number):
-        self._process.send_signal(number)
+        self._command.signal(number)
 
     async def exit_code(self):
-        await until(lambda: self._process.poll() is not None, PATIENCE_S)
-        return self._process.returncode
+        return (await self._command.ended()).returncode
 
     async def kill(self):
         self.signal(signal.SIGKILL)

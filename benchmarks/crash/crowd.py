@@ -7,7 +7,7 @@ from itertools import cycle
 from random import Random
 
 from botyard.channel import Place
-from botyard.runtime.courier import REPEAT_MARK
+from botyard.runtime.parts import REPEAT_MARK
 from botyard.testing.platform import FakePlatform
 
 PEOPLE = range(1, 17)

@@ -1,12 +1,12 @@
-import asyncio
 import json
-import sys
+import os
 from dataclasses import dataclass
 from textwrap import dedent
 
 import pytest
 
 from botyard.testing.model_server import FakeModelServer
+from processes import Command
 
 
 @dataclass
@@ -28,17 +28,13 @@ class Shell:
             f"id: desk\ninstructions: Help.\nmodel: {json.dumps(self.model.spec())}\n{dedent(yaml)}"
         )
 
-    async def start(self, *arguments):
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
-        return await asyncio.create_subprocess_exec(
-            sys.executable, "-m", "botyard", *arguments, cwd=self.root, **pipes
-        )
+    def start(self, *arguments, stdin=""):
+        return Command(self.root, *arguments, stdin=stdin, env=os.environ)
 
     async def __call__(self, *arguments, stdin=""):
-        process = await self.start(*arguments)
-        out, err = await process.communicate(stdin.encode())
-        assert b"Traceback" not in err, err.decode()
-        return Ran(process.returncode, out.decode(), err.decode())
+        ran = await self.start(*arguments, stdin=stdin).ended()
+        assert "Traceback" not in ran.stderr, ran.stderr
+        return Ran(ran.returncode, ran.stdout, ran.stderr)
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import json
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -81,21 +82,20 @@ async def test_a_sleeping_session_survives_a_kill(botyard):
             status
         ]
 
-    waiting = await botyard.start("session", "start", "desk", "Rest", "--wait")
+    waiting = botyard.start("session", "start", "desk", "Rest", "--wait")
     await until(lambda: botyard.model.requests)
     await until(lambda: status_is("parked"))
-    waiting.kill()
-    await waiting.communicate()
+    waiting.signal(signal.SIGKILL)
+    await waiting.ended()
     with closing(sqlite3.connect(botyard.root / ".botyard/botyard.db", isolation_level=None)) as database:
         database.execute("UPDATE dues SET at = datetime(at, '-1 day')")  # A day passes.
 
-    server = await botyard.start("run")
+    server = botyard.start("run")
     try:
         await until(lambda: status_is("done"))
     finally:
-        server.terminate()
-        await server.communicate()
-    assert server.returncode == 0
+        server.signal(signal.SIGTERM)
+    assert (await server.ended()).returncode == 0
     assert botyard.model.requests[-1].results[0].text.startswith("Slept")
 
 
@@ -104,7 +104,7 @@ async def test_a_sessions_question_is_answered_from_another_shell(botyard):
     botyard.model.queue(
         Call("system__ask_user", prompt="Which?"), Call("work__task_complete", result="shipped")
     )
-    waiting = await botyard.start("session", "start", "desk", "Deploy", "--wait")
+    waiting = botyard.start("session", "start", "desk", "Deploy", "--wait")
 
     async def pending():
         return json.loads((await botyard("pending", "--json")).out)
@@ -112,8 +112,8 @@ async def test_a_sessions_question_is_answered_from_another_shell(botyard):
     await until(lambda: botyard.model.requests)
     (question,) = await until(pending)
     assert (await botyard("pending", "answer", question["id"], "prod")).status == 0
-    out, err = await waiting.communicate()
-    assert (waiting.returncode, out, b"Which?" in err) == (0, b"shipped\n", True)
+    ran = await waiting.ended()
+    assert (ran.returncode, ran.stdout, "Which?" in ran.stderr) == (0, "shipped\n", True)
 
 
 async def test_schedules_are_previewed_listed_and_paused(botyard):
