@@ -19,6 +19,7 @@ from botyard.definitions.knowledge import CollectionSpec
 from botyard.definitions.policies import added
 from botyard.definitions.schedules import ScheduleSpec
 from botyard.definitions.search import SearchSpec
+from botyard.definitions.voice import VoiceSpec
 
 
 class ApprovalRule(Spec):
@@ -100,6 +101,8 @@ class BotSpec(AgentSpec):
     """Where a chat is handed to a person."""
     while_busy: Literal["join", "queue"] = "join"
     """Whether a person's further messages join the turn that is working for them, or wait for their own."""
+    voice: Annotated[VoiceSpec, short_for("model")] = VoiceSpec()
+    """What transcribes voice notes."""
     guests: Guests = Guests()
     agents: dict[Id, AgentSpec] = {}
     """More agents. Each inherits the model, posture, permissions, policies and limits."""

@@ -34,6 +34,7 @@ def _tidy(tx: Transaction, setup: Setup, due: Due) -> None:
     tx.receipts.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
     tx.events.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
     tx.notices.delete_older_than(tx.now - KEEP_NOTICES)
+    tx.albums.delete_older_than(tx.now - KEEP_NOTICES)
     tx.escalations.delete_older_than(tx.now - timedelta(hours=1))
     tx.edits.delete_older_than(tx.now - KEEP_EDITS)
     forget_stale_codes(tx)

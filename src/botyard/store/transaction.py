@@ -33,6 +33,7 @@ def _plain(record: type[R]) -> _Table[Rows[R]]:
 class Transaction:
     """Every table, inside one transaction. It must not be kept."""
 
+    albums = _plain(records.Album)
     articles = _plain(records.Article)
     blocks = _plain(records.Block)
     budgets = _plain(records.Budget)

@@ -1,6 +1,7 @@
 """Everything that a yard stores. Changing a record needs a migration."""
 
 from botyard.store.records.access import ANYONE, Block, Escalation, Grant, Pairing, Person
+from botyard.store.records.albums import Album
 from botyard.store.records.belongings import Credential, File, Login, Page, Value
 from botyard.store.records.conversations import (
     Budget,
@@ -25,6 +26,7 @@ from botyard.store.records.timing import Due, Firing, Subscription, Trigger
 
 __all__ = [
     "ANYONE",
+    "Album",
     "Article",
     "Block",
     "Budget",

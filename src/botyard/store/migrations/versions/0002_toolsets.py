@@ -25,6 +25,24 @@ def upgrade() -> None:
     op.add_column("posts", sa.Column("has_parcel", sa.Boolean, nullable=False, server_default=sa.false()))
     op.add_column("posts", sa.Column("preview", sa.Text, nullable=False, server_default=""))
     op.create_table(
+        "albums",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("channel", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("key", sa.Text, nullable=False),
+        sa.Column("parts", sa.JSON, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
+        sa.Column("files", sa.JSON, nullable=False),
+        sa.Column("is_heard", sa.Boolean, nullable=False),
+        sa.Column("input_id", Whole),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_albums"),
+        sa.UniqueConstraint("bot", "channel", "principal", "key", name="uq_albums_bot_channel_principal_key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_albums_created_at", "albums", ["created_at"])
+    op.create_table(
         "articles",
         sa.Column("id", Whole, nullable=False),
         sa.Column("bot", sa.Text, nullable=False),
