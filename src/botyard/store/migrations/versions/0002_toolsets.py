@@ -47,8 +47,20 @@ def upgrade() -> None:
         sa.Column("id", Whole, nullable=False),
         sa.Column("bot", sa.Text, nullable=False),
         sa.Column("audience", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("collection", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("source", sa.Text, nullable=False),
+        sa.Column("stamp", sa.Text, nullable=False),
+        sa.Column("problem", sa.Text, nullable=False),
+        sa.Column("outside_content", sa.Boolean, nullable=False),
+        sa.Column("written_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_articles"),
         sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "ix_articles_bot_audience_collection_name", "articles", ["bot", "audience", "collection", "name"]
     )
     op.create_table(
         "credentials",
@@ -138,9 +150,19 @@ def upgrade() -> None:
         sa.Column("id", Whole, nullable=False),
         sa.Column("bot", sa.Text, nullable=False),
         sa.Column("audience", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("article_id", Whole, nullable=False),
+        sa.Column("place", sa.Text, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
+        sa.Column("terms", sa.Text, nullable=False),
+        sa.Column("language", sa.Text, nullable=False),
+        sa.Column("vector", sa.LargeBinary),
+        sa.Column("model", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_passages"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_passages_article_id", "passages", ["article_id"])
+    op.create_index("ix_passages_bot_audience", "passages", ["bot", "audience"])
     op.create_table(
         "previews",
         sa.Column("id", Whole, nullable=False),
