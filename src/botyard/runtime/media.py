@@ -12,6 +12,8 @@ from botyard.store.records import Media
 M = TypeVar("M", bound=Illustrated)
 
 MOST_IN_MESSAGE = 4
+MOST_IN_PROMPT = 10
+"""An album."""
 MOST_HELD = 8
 # In base64, these stay under the strictest providers' 5 MB for an image and 20 MB for a request.
 LARGEST = 3_500_000
@@ -26,7 +28,7 @@ _OPENINGS = {
 
 
 def store(
-    tx: Transaction, conversation_id: str, text: str, images: Sequence[Image]
+    tx: Transaction, conversation_id: str, text: str, images: Sequence[Image], most: int = MOST_IN_MESSAGE
 ) -> tuple[str, tuple[int, ...]]:
     """Return the text with a line for each image that is past a limit, and the ids of the others."""
     lines: list[str] = []
@@ -36,8 +38,8 @@ def store(
         media_type = next(
             (name for name, opening in _OPENINGS.items() if re.match(opening, image.data)), None
         )
-        if len(ids) == MOST_IN_MESSAGE:
-            lines.append(f"[{len(images) - position} more left out: the limit is {MOST_IN_MESSAGE} images.]")
+        if len(ids) == most:
+            lines.append(f"[{len(images) - position} more left out: the limit is {most} images.]")
             break
         if media_type is None:
             lines.append(left_out("it is not a PNG, JPEG, GIF or WebP"))

@@ -1,5 +1,6 @@
 """A turn's view of the store inside one transaction."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from textwrap import shorten
@@ -33,6 +34,8 @@ class Outcome:
     images: tuple[Image, ...] = ()
     offset: int | None = None
     """Where in a file the text begins, if it was read from one."""
+    effect: Callable[["Step"], None] | None = None
+    """What to do in the commit that stores the result, and so exactly once."""
 
 
 PARKED = Outcome(then="wait")
@@ -121,8 +124,9 @@ class Step:
         if outcome.then == "wait":
             self.tx.calls.update(call, state="waiting")
         else:
-            text = spilled(self, call, outcome.text, outcome.offset)
-            outcome = replace(outcome, text=text)
+            if outcome.effect:
+                outcome.effect(self)
+            outcome = replace(outcome, text=spilled(self, call, outcome.text, outcome.offset))
             # A call outside any reply has a prompt for its result, which holds the images.
             images = () if call.entry_id is None else outcome.images
             result, ids = media.store(self.tx, call.conversation_id, outcome.text, images)

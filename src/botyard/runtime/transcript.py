@@ -20,7 +20,9 @@ def append(
 ) -> Entry:
     stored = message.model_dump(mode="json")
     if isinstance(message, Prompt) and message.images:
-        stored["text"], stored["media"] = media.store(tx, conversation.id, message.text, message.images)
+        stored["text"], stored["media"] = media.store(
+            tx, conversation.id, message.text, message.images, media.MOST_IN_PROMPT
+        )
     return tx.entries.add(
         Entry(
             conversation_id=conversation.id,
