@@ -111,3 +111,10 @@ agents: {aide: {instructions: Aid., toolsets: kit}}
     bot = await called(serve, yaml, "kit__account")
     assert bot.results[0].is_error
     assert "denied" in bot.yard.setup().toolbox(bot.yard.scope(agent="aide")).withheld["kit__account"]
+
+
+async def test_a_bare_name_goes_on_meaning_the_yards_own_tool_beside_a_newer_built_in(serve):
+    yaml = "toolsets: [kit, memory]\npermissions: {memory: deny}\ncatalog: {kit: {python: kit.py}}"
+    bot = await serve(yaml, {"kit.py": KIT.replace("def other", "def memory")})
+    await bot.say("hello")
+    assert {"memory__memory", "kit__memory"} & set(bot.model.requests[0].tools) == {"memory__memory"}

@@ -2,16 +2,19 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import TypeAlias
+from typing import TypeAlias, get_args
 
 from botyard.channel import ChannelSettings, Diagnosis
 from botyard.common.errors import BotyardError
 from botyard.common.extras import import_extra
+from botyard.common.words import PermissionClass
+from botyard.definitions.agents import AgentSpec
 from botyard.definitions.bots import BotSpec
 from botyard.definitions.models import ModelSpec
 from botyard.models.contract import ModelError, Progress, Request
 from botyard.models.messages import Prompt
 from botyard.policy.binding import Binder
+from botyard.policy.toolbox import Toolbox
 from botyard.runtime.links import make_adapter
 from botyard.testing.host import RecordingHost
 from botyard.yard import Yard
@@ -77,9 +80,28 @@ async def _tools(yard: Yard, bot: BotSpec) -> dict[str, Diagnosis]:
         for each in Binder(bot.id, agent, setup.catalog).bound():
             if "is not installed" in (reason := toolbox.withheld.get(each.tool.id, "")):
                 found[each.tool.id] = Diagnosis("it is withheld", reason)
+        for name in _unmatched_names(agent, toolbox):
+            found[name] = Diagnosis("no tool has this name", "Correct it. `botyard tools` lists the names.")
         if "bot__browser" in toolbox.reachable:
             found["the browser"] = await _chromium(yard)
     return found
+
+
+def _unmatched_names(agent: AgentSpec, toolbox: Toolbox) -> set[str]:
+    """`botyard check` starts no server, so it cannot tell a misspelt name from that of a server's tool."""
+    if not toolbox.mounts or any(listing.problem for listing in toolbox.mounts.values()):
+        return set()
+    ids = {*toolbox.offered, *toolbox.withheld}
+    tools = [each.tool for each in toolbox.reachable.values()]
+    known = {*get_args(PermissionClass), *ids, *(each.rpartition("__")[2] for each in ids)}
+    known |= {name for tool in tools for name in tool.names}
+    written = {
+        key.partition(".")[0] for key in (*agent.permissions, *agent.policies, *(agent.allowed_tools or ()))
+    }
+    for binding in agent.toolsets or ():
+        known |= set(binding.aliases.values())
+        written |= {*binding.tools, *binding.aliases}
+    return written - known
 
 
 async def _chromium(yard: Yard) -> Diagnosis:

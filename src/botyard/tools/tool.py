@@ -79,6 +79,8 @@ class Tool(Generic[P, R]):
     """Why it cannot be used in a scope, if so."""
     forwards: bool = False
     """It only names another call, which is then checked and run in its place."""
+    ceded: frozenset[str] = frozenset()
+    """Names that mean one of the yard's own tools, and not this one."""
     has_namesake: bool = False
     """A server gave it the bare name of another tool."""
     other_aliases: tuple[str, ...] = ()
@@ -110,7 +112,7 @@ class Tool(Generic[P, R]):
     @property
     def names(self) -> tuple[str, ...]:
         """What fences and policies may call it, the most exact first."""
-        return (self.id, self.name, *self.aliases)
+        return (self.id, *(name for name in (self.name, *self.aliases) if name not in self.ceded))
 
     @property
     def readings(self) -> list[tuple[str, ...]]:

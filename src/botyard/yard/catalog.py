@@ -9,6 +9,13 @@ from botyard.definitions import BotFile, Definitions, Problem, fingerprint
 from botyard.tools import AnyTool, Catalog, Toolset, UnknownTool, all_tools, find_tool
 from botyard.toolsets import BUILT_IN, search
 
+_RESERVED_NAMES = """
+    ask_user switch_to_agent invoke_agent list_toolset_tools call_tool get_datetime uuid_v4 hash calculate
+    inform_user web_search web_fetch http_request schedule message_bot browser read_file write_file edit_file
+    list_files search_files delete_file task_complete sleep
+""".split()  # noqa: SIM905
+"""Any other built-in tool gives its bare name up to a yard's own, so that a new one breaks no bot file."""
+
 
 def build_catalog(
     definitions: Definitions, load_python: Callable[[str], Toolset], watched: Callable[[str], Path]
@@ -36,7 +43,7 @@ def build_catalog(
             del entries[toolset_id]
 
     payments = set(definitions.default.spec.yard.money.tools if definitions.default else ())
-    catalog = Catalog(toolsets, entries, versions=versions).adapted(
+    catalog = Catalog(_with_names_ceded(toolsets), entries, versions=versions).adapted(
         lambda tool: tool.as_payment() if payments & set(tool.names) else tool
     )
 
@@ -56,3 +63,15 @@ def build_catalog(
         if entry.tools is not None:
             gathered[toolset_id] = Toolset(dict.fromkeys(found))
     return replace(catalog, toolsets={**catalog, **gathered}), problems
+
+
+def _with_names_ceded(toolsets: dict[str, Toolset]) -> dict[str, Toolset]:
+    own = frozenset(
+        name for tool in all_tools(toolsets) if tool.toolset not in BUILT_IN for name in tool.names
+    )
+    return toolsets | {
+        each: Toolset(
+            tool if tool.name in _RESERVED_NAMES else replace(tool, ceded=own) for tool in toolsets[each]
+        )
+        for each in BUILT_IN
+    }

@@ -1,7 +1,9 @@
 """Names in bot files that only the higher layers know, and settings that have no effect."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import get_args
 
 from botyard.common.errors import BotyardError
@@ -20,8 +22,8 @@ from botyard.tools import AnyTool, Catalog, UnknownTool, all_tools, find_tool
 from botyard.yard.costs import check_caps
 
 _READERS = {
-    "hosts": ("web", "bot", "a served toolset"),
-    "ask_first": ("web", "bot", "a served toolset"),
+    "hosts": ("web", "bot", "memory", "a served toolset"),
+    "ask_first": ("web", "bot", "memory", "a served toolset"),
     "folder": ("files", "a served toolset"),
     "search": ("web",),
     "secrets": ("bot",),
@@ -74,6 +76,10 @@ class _BotCheck:
             yield self._no_effect(("contacts",), "no agent has message_bot. Bind the bot toolset")
         if bot.escalate and "escalate" not in usable:
             yield self._no_effect(("escalate",), "no agent has the escalate tool. Bind the system toolset")
+        if bot.knowledge and "knowledge" not in usable:
+            yield self._no_effect(("knowledge",), "no agent has the knowledge tool. Bind the memory toolset")
+        for name, collection in bot.knowledge.items():
+            yield from self._folder(("knowledge", name), collection.folder)
 
     def _agent(self, at: Location, agent: AgentSpec) -> Iterator[Problem]:
         yield from self._models(at, agent.model)
@@ -128,7 +134,15 @@ class _BotCheck:
         }
         for key, readers in _READERS.items():
             if homes and key in binding.model_fields_set and homes.isdisjoint(readers):
-                yield self._no_effect((*at, key), f"only {' and '.join(readers)} read it")
+                yield self._no_effect((*at, key), f"it is only for {', '.join(readers)}")
+        if binding.folder:
+            yield from self._folder((*at, "folder"), binding.folder)
+
+    def _folder(self, at: Location, name: str) -> Iterator[Problem]:
+        """Only a warning, so that a disk which is not mounted does not stop the bot."""
+        if not (self.definitions.root / os.path.expanduser(name)).is_dir():  # noqa: PTH111
+            message = f"there is no folder {name}. A relative path starts at the folder of bot.yaml."
+            yield self.file.problem(at, message, warning=True)
 
     def _usable(self, agent: AgentSpec) -> list[AnyTool]:
         binder = Binder(self.file.spec.id, agent, self.catalog)
@@ -180,8 +194,16 @@ class _BotCheck:
         try:
             find_tool(name, tools)
         except UnknownTool as error:
-            if not self.broken and (exactly or not self._unknowable(name)):
+            if self.broken:
+                return
+            if exactly or not self._unknowable(name):
                 yield self.file.problem(at, str(error))
+            elif near := get_close_matches(
+                name, {each.name for each in all_tools(self.catalog)} - {name}, 1, 0.85
+            ):
+                yield self.file.problem(
+                    at, f"unless a server has this tool, it should be '{near[0]}'.", warning=True
+                )
 
     def _policy_keys(self, at: Location, keys: Iterable[str]) -> Iterator[Problem]:
         tools = all_tools(self.catalog)
