@@ -67,7 +67,6 @@ class Transaction:
     rulings = _plain(records.Ruling)
     selections = _plain(records.Selection)
     skills = _plain(records.Skill)
-    sources = _plain(records.Source)
     spending = _Table(queries.Spending, records.Spend)
     subscriptions = _plain(records.Subscription)
     triggers = _Table(queries.Triggers, records.Trigger)

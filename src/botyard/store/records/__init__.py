@@ -17,7 +17,7 @@ from botyard.store.records.delivery import Checkpoint, Notice, Parcel, Post, Rec
 from botyard.store.records.edits import Edit
 from botyard.store.records.history import Event, Spend
 from botyard.store.records.ids import new_id
-from botyard.store.records.knowledge import Article, Passage, Source
+from botyard.store.records.knowledge import Article, Passage
 from botyard.store.records.memories import Memory, Omission, Skill
 from botyard.store.records.resources import Resource, Version
 from botyard.store.records.rulings import Ruling
@@ -60,7 +60,6 @@ __all__ = [
     "Selection",
     "Shown",
     "Skill",
-    "Source",
     "Spend",
     "Subscription",
     "Trigger",

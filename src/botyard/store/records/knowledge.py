@@ -6,13 +6,6 @@ from typing import Literal
 from botyard.store.columns import Redacted, index, record
 
 
-@record("sources")
-class Source:
-    id: int = 0
-    bot: str
-    audience: str
-
-
 @record("articles", index("bot", "audience", "collection", "name"))
 class Article:
     """A page. Its text is in its passages, and a change to the text gives it a new id."""

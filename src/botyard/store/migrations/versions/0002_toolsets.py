@@ -248,14 +248,6 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
-        "sources",
-        sa.Column("id", Whole, nullable=False),
-        sa.Column("bot", sa.Text, nullable=False),
-        sa.Column("audience", sa.Text, nullable=False),
-        sa.PrimaryKeyConstraint("id", name="pk_sources"),
-        sqlite_autoincrement=True,
-    )
-    op.create_table(
         "tool_values",
         sa.Column("id", Whole, nullable=False),
         sa.Column("bot", sa.Text, nullable=False),
