@@ -119,8 +119,10 @@ class Campaign:
             "catalog": {"orders": {"python": "orders.py"}},
             "permissions": {"orders__place": "allow"},
             "limits": {"history": 20},  # So that the last kills come as quickly as the first.
+            "while_busy": "queue",  # The crowd counts on one reply to each message, which nothing edits.
             "channels": {
-                fake.channel: fake.settings() | {"allow": [fake.person_id(each) for each in PEOPLE]}
+                fake.channel: fake.settings()
+                | {"allow": [fake.person_id(each) for each in PEOPLE], "streaming": False}
                 for fake in fakes
             },
         }

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from botyard.common.words import Origin
 from botyard.models.messages import Reply
-from botyard.runtime.courier import REPEAT_MARK
+from botyard.runtime.parts import REPEAT_MARK
 from botyard.runtime.step import OUTCOME_UNKNOWN, SKIPPED
 from crashes import errands
 from crashes.errands import root_of, tags_in

@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 
 from botyard.channel import Unavailable
-from botyard.runtime.courier import REPEAT_MARK
+from botyard.runtime.parts import REPEAT_MARK
 from botyard.runtime.step import OUTCOME_UNKNOWN
 from crashes import promises
 from crashes.errands import DELAY_S, LOBBY

@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from botyard.runtime.courier import REPEAT_MARK
+from botyard.runtime.parts import REPEAT_MARK
 from botyard.testing.model_server import FakeModelServer
 from botyard.testing.script import Call
 from botyard.testing.server import until
