@@ -6,6 +6,17 @@ from PIL import Image
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
+from botyard.channel import Attachment
+
+
+def attach(memory, contents, **options):
+    """Attachments, by name, that the in-memory channel can download."""
+    files = []
+    for name, content in contents.items():
+        files.append(Attachment(str(len(memory.downloads)), name, **options))
+        memory.downloads[files[-1].handle] = content
+    return tuple(files)
+
 
 def pdf(*pages, password=None, drawing=b""):
     """A page for each text. `drawing` is added to the content of each."""

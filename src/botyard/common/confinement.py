@@ -30,14 +30,14 @@ class Confinement:
         self._places = threading.Semaphore(at_once)
 
     async def run(self, function: Callable[..., T], *arguments: Any) -> T:
-        """`function` must be importable by its name. Whatever goes wrong in it raises `Unreadable`."""
+        """`function` must be importable by its name. A failure that it does not explain is `Unreadable`."""
         worker = await in_thread(lambda: self._finished_worker(function, arguments))
         if worker.returncode == -signal.SIGALRM:
             raise Unreadable(f"reading it took over {self.seconds} s")
         if worker.returncode:
             raise Unreadable("it is damaged, or not what its name says")
         result = pickle.loads(worker.stdout)
-        if isinstance(result, Unreadable):
+        if isinstance(result, BotyardError):
             raise result
         return cast(T, result)
 
@@ -62,7 +62,7 @@ def work() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 1_000_000,) * 2)
     try:
         result = function(*arguments)
-    except Unreadable as refusal:
+    except BotyardError as refusal:
         result = refusal
     except MemoryError:
         result = Unreadable(f"reading it took over {megabytes:,} MB of memory")

@@ -12,7 +12,7 @@ PARSING = Confinement(seconds=60, megabytes=1000, at_once=2)
 
 async def text_of(content: bytes, name: str) -> str:
     """Raises `Unreadable`. A PDF's pages each begin with a line such as `[Page 1]`."""
-    if content.startswith(b"%PDF-") or name.lower().endswith(".pdf"):
+    if is_pdf(content) or name.lower().endswith(".pdf"):
         text = await PARSING.run(_pdf_text, content)
     elif name.lower().endswith((".html", ".htm", ".xhtml")):
         if not find_spec("trafilatura"):
@@ -26,6 +26,10 @@ async def text_of(content: bytes, name: str) -> str:
     if len(text) > LONGEST_TEXT:
         raise Unreadable(f"it has over {LONGEST_TEXT:,} characters")
     return text
+
+
+def is_pdf(content: bytes) -> bool:
+    return content.startswith(b"%PDF-")
 
 
 def plain_text(content: bytes) -> str | None:

@@ -14,7 +14,7 @@ from botyard.runtime.addresses import DIRECT
 from botyard.runtime.commands import Speaker
 from botyard.runtime.inbox import enqueue, open_chat
 from botyard.store import Transaction
-from botyard.store.records import Conversation, Wait
+from botyard.store.records import Conversation, Input, Wait
 
 _THREAD_STARTERS_SEARCHED = 50
 
@@ -56,21 +56,17 @@ def _has_joined(chat: Conversation) -> bool:
     return chat.started_by is not None or chat.began_after > 0
 
 
-def hear(speaker: Speaker, event: Incoming, sent_at: datetime) -> None:
+def hear(speaker: Speaker, event: Incoming, sent_at: datetime) -> Input:
     tx, actor = speaker.tx, speaker.actor
     question: Wait | None
     if event.button is not None:
         question, text = _pressed(tx, event.button)
     else:
-        question, text = (
-            _replied_to(tx, speaker.chat.address, event.reply_to),
-            _in_words(replace(event, files=())),
-        )
+        question, text = _replied_to(tx, speaker.chat.address, event.reply_to), _in_words(event)
     if question:
         questions.check_may_answer(tx, speaker.setup, question, actor, speaker.chat.address)
         if questions.parks_a_call(question):
-            questions.answer(tx, question, actor, _in_words(event) if event.button is None else text)
-            return
+            return questions.answer(tx, question, actor, text, Enclosures(event.files, event.album))
         waits.close(tx, question)
 
     # On some platforms a press carries the room but not the chat's thread.
@@ -80,7 +76,9 @@ def hear(speaker: Speaker, event: Incoming, sent_at: datetime) -> None:
         waits.close(tx, each)
     is_new_here = event.in_thread and not _has_joined(chat)
     enclosed = Enclosures(event.files, event.album, event.quoted, event.message_id if is_new_here else "")
-    enqueue(
+    if chat.started_by is None:
+        tx.conversations.update(chat, started_by=actor.principal)
+    return enqueue(
         tx,
         chat,
         Origin.PERSON,
@@ -91,8 +89,6 @@ def hear(speaker: Speaker, event: Incoming, sent_at: datetime) -> None:
         enclosed=enclosed,
         created_at=sent_at,
     )
-    if chat.started_by is None:
-        tx.conversations.update(chat, started_by=actor.principal)
 
 
 def _pressed(tx: Transaction, value: str) -> tuple[Wait, str]:
@@ -115,7 +111,5 @@ def _replied_to(tx: Transaction, here: Address, message_id: str | None) -> Wait 
 
 
 def _in_words(event: Incoming) -> str:
-    attached = [*event.attachments, *(f"file {file.name}" for file in event.files)]
-    return "\n".join(
-        [event.text, *(f"(Attached, but you cannot open it: {each})" for each in attached)]
-    ).strip()
+    notes = (f"(Attached, but you cannot open it: {' '.join(each.split())})" for each in event.attachments)
+    return "\n".join([event.text, *notes]).strip()

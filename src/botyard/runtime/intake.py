@@ -7,6 +7,7 @@ from botyard.channel import Incoming
 from botyard.common.errors import BotyardError
 from botyard.common.words import LOCAL, TERMINAL, Actor, Address
 from botyard.runtime import (
+    albums,
     approvals,
     commands,
     flooding,
@@ -40,8 +41,15 @@ def receive(tx: Transaction, setup: Setup, bot_id: str, channel: str, event: Inc
     actor = _actor(channel, event)
     if event.sender.is_bot and event.sender.id not in bot.channels[channel].allow_bots:
         return None
-    if not event.addressed and not hearing.is_for_the_bot(tx, bot, address, actor, event):
-        return None
+    is_for_the_bot = event.addressed or hearing.is_for_the_bot(tx, bot, address, actor, event)
+    if event.album and (is_for_the_bot or setup.role(tx, actor, bot_id)):
+        whole = albums.assemble(tx, address, actor, event, is_for_the_bot=is_for_the_bot)
+        return _take_in(tx, setup, address, actor, whole) if whole else None
+    return _take_in(tx, setup, address, actor, event) if is_for_the_bot else None
+
+
+def _take_in(tx: Transaction, setup: Setup, address: Address, actor: Actor, event: Incoming) -> str | None:
+    bot_id, channel, bot = address.bot, address.channel, setup.bots[address.bot]
     if tx.receipts.first(bot=bot_id, channel=channel, key=event.key):
         return None
     sent_at = min(event.sent_at or tx.now, tx.now)
@@ -71,10 +79,14 @@ def receive(tx: Transaction, setup: Setup, bot_id: str, channel: str, event: Inc
     if flooding.refused(speaker, event, command, sent_at):
         return budget_id
     if command:
+        if event.files:
+            speaker.tell("A command takes no files, so I left them out. Send them in a message or a reply.")
         commands.receive(speaker, command)
     else:
         with speaker.told_of_refusals():
-            hearing.hear(speaker, event, sent_at)
+            heard = hearing.hear(speaker, event, sent_at)
+            if event.album:
+                albums.became(tx, address, actor, event, heard)
     return budget_id
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from botyard.common.enclosures import Enclosures
 from botyard.common.errors import BotyardError
 from botyard.common.words import Actor, Address, Button
 from botyard.runtime import waits
@@ -10,7 +11,7 @@ from botyard.runtime.endings import conclude
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import PARKED, Outcome, Step
 from botyard.store import Transaction
-from botyard.store.records import Call, Conversation, Wait
+from botyard.store.records import Call, Conversation, Input, Wait
 
 UNATTENDED_TIMEOUT = timedelta(hours=24)
 """For a question under a scheduled run, which holds up the later firings."""
@@ -51,9 +52,18 @@ def check_may_answer(tx: Transaction, setup: Setup, question: Wait, actor: Actor
         raise BotyardError("That question is for someone else.")
 
 
-def answer(tx: Transaction, question: Wait, actor: Actor, text: str) -> None:
-    by_another = actor.principal != question.actor.principal
-    waits.end(tx, question, f"{text}\n(Answered by {actor.principal}.)" if by_another else text)
+def answer(
+    tx: Transaction, question: Wait, actor: Actor, text: str, enclosed: Enclosures | None = None
+) -> Input:
+    """The text is the call's result. What is enclosed follows that as a prompt."""
+    lines = [text]
+    if enclosed:
+        lines.append("(The files that came with the answer follow.)")
+    if actor.principal != question.actor.principal:
+        lines.append(f"(Answered by {actor.principal}.)")
+    waits.end(tx, question, "\n".join(lines).strip())
+    (result,) = tx.inputs.find(conversation_id=question.conversation_id, wait_id=question.id)
+    return tx.inputs.update(result, enclosed=enclosed) if enclosed else result
 
 
 def _is_for(question: Wait, principal: str) -> bool:
