@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from botyard.common.words import Actor, Audience, Role
+from botyard.common.words import Audience
+from botyard.runtime.audiences import Viewer
 from botyard.runtime.contexts import CallContext
+from botyard.runtime.keeping import ATTACHMENTS, RESULTS
 from botyard.store import Transaction
 from botyard.store.files import FileInfo
 from botyard.store.records import File
@@ -48,6 +50,10 @@ def is_from_browser(path: str) -> bool:
     return is_within(path, SHOTS, DOWNLOADS)
 
 
+def is_from_runtime(path: str) -> bool:
+    return is_within(path, ATTACHMENTS, RESULTS)
+
+
 def is_shared(file: FileInfo) -> bool:
     return not file.folder and file.audience == Audience.bot(file.bot)
 
@@ -69,8 +75,7 @@ class Folder:
         if not lasting:
             root = tx.conversations.get(context.conversation.root_id)
             return cls(tx, context.bot, root.id, root.audience, may_share=False)
-        may_share = context.role is Role.OWNER or context.principal == Actor.of_bot(context.bot).principal
-        return cls(tx, context.bot, "", context.conversation.audience, may_share)
+        return cls(tx, context.bot, "", context.conversation.audience, Viewer.of(context).may_share)
 
     def list(self, under: str = "/") -> Sequence[FileInfo]:
         """By path. A file of the conversation's own audience hides a shared one at the same path."""
@@ -147,9 +152,8 @@ class Folder:
     def _make_room(self, path: str, size: int, neighbours: Sequence[FileInfo]) -> None:
         """The browser's files have an allowance of their own, in which the oldest make way."""
         disposable = is_from_browser(path)
-        rivals = [
-            file for file in neighbours if file.path != path and is_from_browser(file.path) == disposable
-        ]
+        others = (file for file in neighbours if file.path != path and not is_from_runtime(file.path))
+        rivals = [file for file in others if is_from_browser(file.path) == disposable]
         while len(rivals) >= MOST_FILES or sum(file.size for file in rivals) + size > LARGEST_FOLDER:
             if not disposable:
                 limits = f"{MOST_FILES:,} files and {LARGEST_FOLDER // MB} MB"

@@ -9,6 +9,7 @@ from typing import Annotated, Protocol
 
 from pydantic import Field, NonNegativeInt
 
+from botyard.common.documents import plain_text
 from botyard.common.secrets import redact
 from botyard.tools import ToolError
 from botyard.toolsets.files.paging import page_of
@@ -42,15 +43,6 @@ class Filesystem(Protocol):
         """Create or replace a file, and say so."""
 
     def delete(self, path: str) -> None: ...
-
-
-def read_file(files: Filesystem, path: Text, offset: NonNegativeInt = 0) -> str:
-    """Read a file in your folder."""
-    content = files.read(path)
-    text = _as_text(content)
-    if text is None:
-        return f"{path} is a binary file of {len(content):,} bytes, which cannot be shown as text."
-    return page_of(text, offset)
 
 
 def write_file(files: Filesystem, path: Text, content: str) -> str:
@@ -103,7 +95,7 @@ def _matches(files: Filesystem, wanted: str, under: str) -> Iterator[str]:
     searched = 0
     for file in listed:
         with suppress(ToolError):  # One file that is too big or locked must not spoil a search.
-            content = _as_text(files.read(file.path)) or ""
+            content = plain_text(files.read(file.path)) or ""
             yield from (f"{file.path}:{line}" for line in _lines_with(wanted, redact(content)))
             searched += file.size
         if searched > MOST_SEARCHED_BYTES:
@@ -111,10 +103,6 @@ def _matches(files: Filesystem, wanted: str, under: str) -> Iterator[str]:
             break
     if not complete:
         yield _THERE_ARE_MORE_FILES
-
-
-def _as_text(content: bytes) -> str | None:
-    return None if b"\0" in content else content.decode("utf-8-sig", errors="replace")
 
 
 def _lines_with(wanted: str, text: str) -> Iterator[str]:

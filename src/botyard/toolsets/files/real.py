@@ -10,7 +10,7 @@ from datetime import datetime
 from itertools import islice
 from operator import attrgetter
 from pathlib import PurePosixPath
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from botyard.common.threads import in_thread
@@ -23,13 +23,15 @@ from botyard.toolsets.files import operations
 from botyard.toolsets.files.folder import LARGEST_FILE, MB, from_top
 from botyard.toolsets.files.operations import Listed
 
+T = TypeVar("T")
+
 MOST_LISTED = 10_000
 LONGEST_PATH = 1000
 _CLUTTER = ("/.git", "/.venv", "/node_modules", "/__pycache__")
 
 
-async def look(operation: Callable[..., str], context: CallContext, path: str, **arguments: Any) -> str:
-    def work() -> str:
+async def look(operation: Callable[..., T], context: CallContext, path: str, **arguments: Any) -> T:
+    def work() -> T:
         files = RealFiles.of(context)
         return operation(files, path=files.locate(path), **arguments)
 

@@ -12,9 +12,11 @@ from botyard.definitions.agents import Binding
 from botyard.runtime.contexts import CallContext
 from botyard.tools import AnyTool, Arguments, Toolset, tool
 from botyard.tools.signature import FunctionSignature
-from botyard.toolsets.files import operations, real, virtual
+from botyard.toolsets.files import contents, operations, real, virtual
 
 Operation = Callable[..., str]
+
+LONGEST_READ_S = 120
 
 
 def _file_tool(operation: Operation, permission: PermissionClass, effect: str = "") -> AnyTool:
@@ -24,8 +26,7 @@ def _file_tool(operation: Operation, permission: PermissionClass, effect: str = 
     def bound_as(own: AnyTool, binding: Binding) -> AnyTool:
         if not binding.folder:
             return own
-        # A real folder has no audiences, so guests see it only if the bot's file says that they may.
-        own = replace(own, contained=False, guests={"": False}, lasting=lambda arguments: False)
+        own = _on_a_real_folder(own)
         if reads:
             return replace(own, function=_through(real.look, operation), outside_content=True)
         if binding.access == "read_only":
@@ -51,6 +52,18 @@ def _file_tool(operation: Operation, permission: PermissionClass, effect: str = 
     return made if reads else replace(made, lasting=itemgetter("shared"))
 
 
+def _contents_tool(function: Callable[..., Any]) -> AnyTool:
+    def bound_as(own: AnyTool, binding: Binding) -> AnyTool:
+        return replace(_on_a_real_folder(own), outside_content=True) if binding.folder else own
+
+    return tool(function, permission="read", contained=True, bound_as=bound_as, timeout_s=LONGEST_READ_S)
+
+
+def _on_a_real_folder(own: AnyTool) -> AnyTool:
+    """It has no audiences, so guests see it only if the bot's file says that they may."""
+    return replace(own, contained=False, guests={"": False}, lasting=lambda arguments: False)
+
+
 def _through(runner: Callable[..., Any], operation: Operation) -> Any:
     """The operation as a runner calls it, with the runner's context and options among its parameters."""
     _files, *own = inspect.signature(operation).parameters.values()
@@ -64,11 +77,12 @@ def _through(runner: Callable[..., Any], operation: Operation) -> Any:
 
 toolset = Toolset(
     [
-        _file_tool(operations.read_file, "read"),
+        _contents_tool(contents.read_file),
         _file_tool(operations.write_file, "write", "make `content` the whole of that file"),
         _file_tool(operations.edit_file, "write", "replace `old` with `new` in that file"),
         _file_tool(operations.list_files, "read"),
         _file_tool(operations.search_files, "read"),
         _file_tool(operations.delete_file, "delete", "delete that file"),
+        _contents_tool(contents.send_file),
     ]
 )

@@ -3,20 +3,32 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
 from botyard.runtime.contexts import AtomicContext, CallContext
+from botyard.runtime.keeping import ATTACHMENTS, RESULTS
 from botyard.store import Transaction
 from botyard.tools import ToolError
-from botyard.toolsets.files.folder import DOWNLOADS, Folder, is_from_browser, is_shared, is_within, normalised
+from botyard.toolsets.files.folder import (
+    DOWNLOADS,
+    Folder,
+    is_from_browser,
+    is_from_runtime,
+    is_shared,
+    is_within,
+    normalised,
+)
 from botyard.toolsets.files.operations import Listed
 
+T = TypeVar("T")
 Shared = Annotated[bool, Field(description="For everyone who uses this bot. Only if asked to.")]
 
+_FROM_OUTSIDE = (DOWNLOADS, ATTACHMENTS, RESULTS)
 
-async def look(operation: Callable[..., str], context: CallContext, path: str, **arguments: Any) -> str:
+
+async def look(operation: Callable[..., T], context: CallContext, path: str, **arguments: Any) -> T:
     store, path = context.facilities.store, normalised(path)
     result = await store.read(lambda tx: operation(VirtualFiles(tx, context), path=path, **arguments))
 
@@ -24,8 +36,9 @@ async def look(operation: Callable[..., str], context: CallContext, path: str, *
         if turn := tx.inputs.first(conversation_id=context.conversation_id, state="active"):
             tx.budgets.update_all({"id": turn.budget_id}, outside_content=True)
 
-    # A download and its name are outside content, although the bot's other files are not.
-    if is_within(path, DOWNLOADS) or f"\n{DOWNLOADS}/" in f"\n{result}":
+    # Such a file and its name are outside content, although the bot's own files are not.
+    lines = f"\n{result}" if isinstance(result, str) else ""
+    if is_within(path, *_FROM_OUTSIDE) or any(f"\n{directory}/" in lines for directory in _FROM_OUTSIDE):
         await store.write(mark)
     return result
 
@@ -38,7 +51,7 @@ def change(
 
 @dataclass(frozen=True)
 class VirtualFiles:
-    """The folder that the binding names, and the browser's files, which last whatever it says."""
+    """The folder that the binding names. But the browser's files always last, and the runtime's never."""
 
     tx: Transaction
     context: CallContext
@@ -46,11 +59,15 @@ class VirtualFiles:
     """Changes are for the whole bot."""
 
     def list(self, under: str) -> tuple[Sequence[Listed], bool]:
-        own = [file for file in self._folder("/").list(under) if not is_from_browser(file.path)]
-        browsers = [file for file in self._folder(DOWNLOADS).list(under) if is_from_browser(file.path)]
+        files = [
+            file
+            for lasting in (False, True)
+            for file in Folder.of(self.tx, self.context, lasting).list(under)
+            if self._lasts(file.path) == lasting
+        ]
         return [
             Listed(file.path, file.size, file.updated_at.astimezone(self.context.scope.zone), is_shared(file))
-            for file in sorted(own + browsers, key=attrgetter("path"))
+            for file in sorted(files, key=attrgetter("path"))
         ], True
 
     def read(self, path: str, *, to_change: bool = False) -> bytes:
@@ -69,12 +86,18 @@ class VirtualFiles:
         self._folder(path).delete(path, shared=self.shared)
 
     def _folder(self, path: str) -> Folder:
-        lasting = self.context.binding.workspace == "bot" or is_from_browser(path)
-        return Folder.of(self.tx, self.context, lasting)
+        return Folder.of(self.tx, self.context, self._lasts(path))
+
+    def _lasts(self, path: str) -> bool:
+        return is_from_browser(path) or (
+            self.context.binding.workspace == "bot" and not is_from_runtime(path)
+        )
 
     def _folder_to_write(self, path: str) -> Folder:
         if is_from_browser(path):
             raise ToolError(
                 f"Only the browser writes to {path}. Choose a path outside /shots and /downloads."
             )
+        if is_from_runtime(path):
+            raise ToolError(f"{path} cannot be changed. Choose a path outside {ATTACHMENTS} and {RESULTS}.")
         return self._folder(path)
