@@ -270,3 +270,21 @@ async def test_a_summary_counts_towards_the_caps_but_not_the_budget_of_requests(
     await bot.say("fourth")
     assert "spending limit" in (await bot.say("fifth"))[-1]
     assert len(bot.model.requests) == 5
+
+
+async def test_two_thousand_turns_on_a_small_window_keep_a_fact_from_the_first(desk):
+    bot = await desk(8000, "while_busy: queue", "memory")
+    note = {"op": "add", "text": "the key is under the mat"}
+    model = Strict(bot.model, 8000)
+    bot.model.queue(Call("memory__memory", action="apply", operations=[note]))
+    assert await bot.say("Remember: the key is under the mat.") == ["ok"]
+    for _ in range(200):
+        bot.clock.advance(60)
+        await asyncio.gather(*(bot.send(FILLER * 2) for _ in range(10)))
+        await bot.settle()
+        del bot.model.requests[:-1]
+
+    (last,) = bot.model.requests
+    assert (bot.texts(), model.refused) == (["ok"] * 2001, 0)
+    assert FACT.search(last.history[0].text), "through the summaries"
+    assert FACT.search(last.instructions), "through memory"
