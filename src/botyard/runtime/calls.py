@@ -1,7 +1,9 @@
 """The one way that a tool is called: resolve, validate, decide, record, run."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic_core import to_json
@@ -11,6 +13,7 @@ from botyard.common.hosts import HostAwaited
 from botyard.common.logs import get_logger
 from botyard.runtime import approvals
 from botyard.runtime.contexts import AtomicContext
+from botyard.runtime.finish import Finish
 from botyard.runtime.hurdles import host_hurdle, next_hurdle
 from botyard.runtime.planning import Caller, Plan, plan_call
 from botyard.runtime.policies import rulings
@@ -63,21 +66,25 @@ def _record(step: Step, call: Call, plan: Plan, objections: list[Ruling]) -> boo
     step.tx.emit("call.started", step.conversation, call=call.id, tool=plan.tool.id)
     if not plan.atomic:
         return True
-    try:
-        with step.tx.savepoint():
-            context = AtomicContext(**vars(plan.context), step=step, call=call)
-            outcome = _outcome(plan.tool.apply(context, plan.arguments))
-    except BotyardError as error:
-        outcome = _failure(call, error)
-    step.settle(call, outcome)
+    context = AtomicContext(**vars(plan.context), step=step, call=call)
+    step.settle(call, _atomically(step, call, lambda: plan.tool.apply(context, plan.arguments)))
     return False
 
 
-async def _run(call: Call, plan: Plan) -> Outcome | HostAwaited:
+def _atomically(step: Step, call: Call, change: Callable[[], Any]) -> Outcome:
+    try:
+        with step.tx.savepoint():
+            return _outcome(change())
+    except BotyardError as error:
+        return _failure(call, error)
+
+
+async def _run(call: Call, plan: Plan) -> Outcome | Finish | HostAwaited:
     limit = asyncio.timeout(plan.tool.timeout_s)
     try:
         async with limit:
-            return _outcome(await plan.tool.run(plan.context, plan.arguments))
+            value = await plan.tool.run(plan.context, plan.arguments)
+            return value if isinstance(value, Finish) else _outcome(value)
     except asyncio.CancelledError as error:
         if (task := asyncio.current_task()) and task.cancelling():
             raise
@@ -91,8 +98,10 @@ async def _run(call: Call, plan: Plan) -> Outcome | HostAwaited:
         return Outcome(f"Timed out after {plan.tool.timeout_s:g} s.{doubt}", is_error=True)
 
 
-def _finish(step: Step, call: Call, plan: Plan, outcome: Outcome | HostAwaited) -> None:
-    if isinstance(outcome, HostAwaited):
+def _finish(step: Step, call: Call, plan: Plan, outcome: Outcome | Finish | HostAwaited) -> None:
+    if isinstance(outcome, Finish):
+        outcome = _atomically(step, call, partial(outcome.change, step))
+    elif isinstance(outcome, HostAwaited):
         outcome = approvals.request(
             step, call, plan, host_hurdle(outcome.host, cut_short=plan.permission != "read")
         )
