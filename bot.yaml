@@ -12,6 +12,7 @@ toolsets:
   - {id: web, tools: [web_search, web_fetch]}
   - {id: bot, tools: [schedule]}
   - {id: memory, tools: [memory]}
+  - skills
 # call_tool reaches the rest of `system`, with which owners manage the yard from a chat.
 discover: [system]
 

@@ -9,6 +9,11 @@ from botyard.definitions.agents import AgentSpec, Binding
 from botyard.definitions.catalog import Adding
 from botyard.tools import AnyTool, Catalog, Listing, Mount, UnknownTool, all_tools, find_tool
 
+MEMORY = "memory__memory"
+LOAD_SKILL = "skills__load_skill"
+SKILL_MANAGE = "skills__skill_manage"
+"""It comes with no toolset or wildcard, but only where a file names it."""
+
 CORE_PRESET = (
     "system__ask_user",
     "system__switch_to_agent",
@@ -16,7 +21,8 @@ CORE_PRESET = (
     "web__web_search",
     "web__web_fetch",
     "bot__schedule",
-    "memory__memory",
+    MEMORY,
+    LOAD_SKILL,
     "search__registry_search",
     "search__registry_lookup",
 )
@@ -104,7 +110,8 @@ class Binder:
         for home, ids in self.catalog.parts(toolset_id).items():
             binding = bindings_by_home[home].over(entries.get(toolset_id)).over(entries.get(home))
             for tool in self._at_home(home, binding):
-                if ids is None or tool.id in ids:
+                named = tool.id in (ids or ()) or bool(set(binding.tools) & set(tool.names))
+                if (ids is None or tool.id in ids) and (named or tool.id != SKILL_MANAGE):
                     yield _bind(tool, binding)
 
     def _at_home(self, home: str, binding: Binding) -> Collection[AnyTool]:

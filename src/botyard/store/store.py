@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from botyard.common.clock import Clock
 from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
+from botyard.common.threads import in_thread
 from botyard.store.database import begin_writing, open_database
 from botyard.store.records import Event, new_id
 from botyard.store.transaction import Transaction
@@ -21,6 +22,8 @@ from botyard.store.transaction import Transaction
 T = TypeVar("T")
 POLL_S = 0.2
 """How often the event log is read for what other processes did."""
+MOST_SCANS = 2
+"""At once."""
 
 log = get_logger(__name__)
 
@@ -60,6 +63,7 @@ class Store:
         self._writing.connection.cursor().execute("PRAGMA busy_timeout = 0")
         self._reading = self._engine.connect()
         self._disk = ThreadPoolExecutor(1, "store")
+        self._scans = asyncio.Semaphore(MOST_SCANS)
         self._queue: list[_Write] = []
         self._committing: asyncio.Task[None] | None = None
         self._subscribers: list[Callable[[Event], None]] = []
@@ -78,6 +82,16 @@ class Store:
     async def read(self, query: Callable[[Transaction], T]) -> T:
         await asyncio.sleep(0)  # So that a loop of reads cannot keep everything else waiting.
         return self._read(query)
+
+    async def scan(self, query: Callable[[Transaction], T]) -> T:
+        """A read of many rows, which has a thread and a connection to itself."""
+
+        def apart() -> T:
+            with self._engine.connect() as connection, connection.begin():
+                return query(Transaction(connection, self._clock.now(), self._node))
+
+        async with self._scans:
+            return await in_thread(apart)
 
     @contextmanager
     def subscribed(self, subscriber: Callable[[Event], None]) -> Iterator[None]:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from botyard.common.errors import BotyardError
 from botyard.common.words import Address
-from botyard.store import files, queries, records
+from botyard.store import files, queries, records, runs
 from botyard.store.records import Conversation, Due, Event
 from botyard.store.rows import R, Rows
 
@@ -43,7 +43,7 @@ class Transaction:
     credentials = _plain(records.Credential)
     dues = _Table(queries.Dues, Due)
     edits = _plain(records.Edit)
-    entries = _plain(records.Entry)
+    entries = _Table(runs.Entries, records.Entry)
     escalations = _plain(records.Escalation)
     events = _plain(Event)
     files = _Table(files.Files, records.File)

@@ -2,6 +2,6 @@
 
 from botyard.tools import Toolset
 from botyard.toolsets import knowledge
-from botyard.toolsets.memory import notes
+from botyard.toolsets.memory import notes, recalling
 
-toolset = Toolset([notes.memory, *knowledge.toolset])
+toolset = Toolset([notes.memory, *knowledge.toolset, recalling.recall, recalling.recall_history])
