@@ -11,6 +11,7 @@ from botyard.cli import (
     credential,
     doctor,
     files,
+    forget,
     inspect,
     mcp,
     pending,
@@ -38,6 +39,7 @@ app.command()(inspect.tools)
 app.command()(reach.reach)
 app.command()(rulings.rulings)
 app.command()(usage.usage)
+app.command()(forget.forget)
 app.command()(inspect.schema)
 app.add_typer(schedule.app, name="schedule")
 app.add_typer(files.app, name="files")

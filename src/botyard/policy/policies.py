@@ -7,7 +7,7 @@ from typing import get_args
 from botyard.common.words import PermissionClass, Verdict
 from botyard.definitions.policies import Policy, PolicyKind
 from botyard.policy.verdicts import LOAD_TOOLS, TASK_COMPLETE
-from botyard.tools import AnyTool, Catalog, Scope
+from botyard.tools import AnyTool, Scope
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,6 @@ def policies_on(
     tool: AnyTool,
     actions: Iterable[tuple[str, PermissionClass]],
     scope: Scope,
-    catalog: Catalog,
     via: Iterable[AnyTool] = (),
 ) -> list[tuple[str, Policy]]:
     """Each policy that matches, once, with its key. The cheapest come first.

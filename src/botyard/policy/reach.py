@@ -49,7 +49,7 @@ def findings(scope: Scope, toolbox: Toolbox, catalog: Catalog) -> Iterator[Findi
     routes += [(each.bound, "once added by request_tool") for each in toolbox.requestable.values()]
     for bound, route in routes:
         reach = reach_of(bound, scope, catalog)
-        for verb, asks in _verbs(bound, scope, catalog).items():
+        for verb, asks in _verbs(bound, scope).items():
             condition = ", ".join(filter(None, [route, "asks first" if asks else ""]))
             if what := reach.contact if verb == "contact" else reach.thing:
                 yield Finding(scope.agent_id, verb, what, bound.name, condition)
@@ -62,12 +62,12 @@ def findings(scope: Scope, toolbox: Toolbox, catalog: Catalog) -> Iterator[Findi
             )
 
 
-def _verbs(bound: Bound, scope: Scope, catalog: Catalog) -> dict[Verb, bool]:
+def _verbs(bound: Bound, scope: Scope) -> dict[Verb, bool]:
     """What the tool may do at all, and whether every call that does so asks."""
     asks: dict[Verb, bool] = {}
     for action, verdict in zip(bound.tool.classes().items(), verdicts(bound.tool, scope), strict=True):
         required = any(
-            each.kind == "required" for _, each in policies_on(bound.tool, [action], scope, catalog)
+            each.kind == "required" for _, each in policies_on(bound.tool, [action], scope)
         )
         verbs: list[Verb] = ["read" if action[1] == "read" else "change", "contact"]
         if verdict != "deny" and not (required and scope.role is Role.GUEST):
@@ -103,7 +103,11 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
         case "memory", "memory":
             return Reach("the notes of this person or room, and those of the whole bot")
         case "memory", "knowledge":
-            return Reach("the bot's knowledge base")
+            folders = ", ".join(_code(each.folder) for each in scope.bot.knowledge.values())
+            return Reach(
+                f"the bot's knowledge base{f', with what is in {folders}' if folders else ''}",
+                "what its web_fetch may" if binding.hosts is None else _hosts(binding),
+            )
         case "memory", _:
             return Reach("earlier conversations with this person or in this room")
         case "skills", _:

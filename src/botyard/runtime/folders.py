@@ -8,6 +8,7 @@ from pathlib import Path
 
 from botyard.definitions.files import BOTS_FOLDER, DEFAULT_NAMES, ENV_FILE, other_paths
 from botyard.definitions.grants import Grants
+from botyard.definitions.skills import SKILLS_FOLDER
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.setup import Setup
 from botyard.store.originals import ORIGINALS_FILE
@@ -28,7 +29,7 @@ class OffLimits:
     hidden: frozenset[Path]
     """The yard's secrets and data."""
     read_only: frozenset[Path]
-    """What decides how the yard behaves: its bot files, and the code that it runs."""
+    """What decides how the yard behaves: its bot files and skills, and the code that it runs."""
 
     def within(self, folder: Path) -> "OffLimits":
         """What a grant of that folder has to leave out."""
@@ -41,11 +42,12 @@ def off_limits(facilities: Facilities, setup: Setup | None = None, server: str =
     for root in {facilities.root, facilities.code}:
         hidden += [root / ENV_FILE, *root.glob(f"{ENV_FILE}.*"), root / ".botyard"]
         read_only += [
-            *(root / name for name in (*DEFAULT_NAMES, BOTS_FOLDER)),
+            *(root / name for name in (*DEFAULT_NAMES, BOTS_FOLDER, SKILLS_FOLDER)),
             *other_paths(root),
             *_code(root),
         ]
         read_only += filter(os.path.isfile, (root / name for name in _named(setup, server))) if setup else ()
+        read_only += _skill_folders(root, setup) if setup else ()
     return OffLimits(_with_targets(hidden), _with_targets(read_only))
 
 
@@ -108,6 +110,11 @@ def _named(setup: Setup, but_data_of: str) -> Iterator[Path]:
         elif (server := entry.mcp) and server.command:
             args = (each for each in server.args if toolset_id != but_data_of or each.endswith(SCRIPTS))
             yield from (Path(server.cwd or "", word) for word in (server.command, *args))
+
+
+def _skill_folders(root: Path, setup: Setup) -> Iterator[Path]:
+    yield from (root / os.path.expanduser(name) for bot in setup.bots.values() for name in bot.skills)
+    yield from (skill.folder for skills in setup.catalog.skills.values() for skill in skills.values())
 
 
 def _with_targets(paths: Iterable[Path]) -> frozenset[Path]:

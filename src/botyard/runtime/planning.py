@@ -113,7 +113,7 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
         strictest(found),
         redact(starts_from),
         asks,
-        policies_on(tool, actions, scope, caller.setup.catalog, via),
+        policies_on(tool, actions, scope, via),
     )
 
 

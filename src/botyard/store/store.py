@@ -15,6 +15,7 @@ from botyard.common.clock import Clock
 from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
 from botyard.common.threads import in_thread
+from botyard.store import erasing
 from botyard.store.database import begin_writing, open_database
 from botyard.store.records import Event, new_id
 from botyard.store.transaction import Transaction
@@ -56,6 +57,7 @@ class Store:
     """
 
     def __init__(self, file: Path, clock: Clock) -> None:
+        self._file = file
         self._clock = clock
         self._node = new_id()
         self._engine = open_database(file)
@@ -92,6 +94,10 @@ class Store:
 
         async with self._scans:
             return await in_thread(apart)
+
+    async def scrub(self) -> None:
+        """Rewrite the database's files, so that they hold nothing that has been deleted."""
+        await in_thread(lambda: erasing.scrub(self._file))
 
     @contextmanager
     def subscribed(self, subscriber: Callable[[Event], None]) -> Iterator[None]:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from botyard.common.errors import BotyardError
 from botyard.common.words import Address
-from botyard.store import files, queries, records, runs
+from botyard.store import erasing, files, queries, records, runs
 from botyard.store.records import Conversation, Due, Event
 from botyard.store.rows import R, Rows
 
@@ -124,3 +124,9 @@ class Transaction:
     def move_room(self, old: Address, new_room: str) -> None:
         queries.move_room(self._connection, old, new_room)
         self.emit("room.moved", old.bot, channel=old.channel)
+
+    def traces_of(self, principal: str) -> dict[str, int]:
+        return erasing.count(self._connection, principal)
+
+    def erase(self, principal: str) -> dict[str, int]:
+        return erasing.erase(self._connection, principal)

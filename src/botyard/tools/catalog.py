@@ -11,6 +11,7 @@ from pydantic import SecretStr
 from botyard.definitions import RESERVED_TOOLSETS
 from botyard.definitions.catalog import CatalogEntry
 from botyard.definitions.grants import Grants
+from botyard.definitions.skills import FolderSkill
 from botyard.tools.toolset import AnyTool, Toolset
 
 MCP_PREFIX = "mcp__"
@@ -61,6 +62,8 @@ class Catalog(Mapping[str, Toolset]):
     """What has been done to the known tools, and must be done to those that a server lists."""
     versions: Mapping[str, Hashable] = field(default_factory=dict)
     """Of the files that served toolsets are loaded from."""
+    skills: Mapping[str, Mapping[str, FolderSkill]] = field(default_factory=dict)
+    """By bot, and then by name."""
 
     def __getitem__(self, toolset_id: str) -> Toolset:
         return self.toolsets[toolset_id]

@@ -26,6 +26,7 @@ from botyard.tools import Catalog, Toolset, load_python_toolset
 from botyard.yard.catalog import build_catalog
 from botyard.yard.checks import check_names
 from botyard.yard.policies import load_rego
+from botyard.yard.skills import with_skills
 
 _SET_AGAIN = "store them again with `botyard credential set`."
 
@@ -59,7 +60,7 @@ class Files:
     """The bot files, together with the resources and credentials that the database adds to them."""
 
     def __init__(self, root: Path, environ: Mapping[str, str], code: Path | None = None) -> None:
-        """`code` is where the paths of Python and Rego files start, if the bot files are a copy."""
+        """`code` is where the paths of Python files, Rego files and skills start, if the bot files are a copy."""
         self._root = root
         self.code = code or root
         self._environ = environ
@@ -105,8 +106,9 @@ class Files:
         definitions = load_definitions(self._root, channel_settings(), self._environ, overlay)
         watched = partial(self._watched, seen)
         catalog, mistakes = build_catalog(definitions, partial(self._python_toolset, seen), watched)
+        catalog, skill_mistakes = with_skills(catalog, definitions, self.code, seen)
         rego, rego_mistakes = load_rego(definitions, watched)
-        problems = [*warnings, *definitions.problems, *mistakes, *rego_mistakes]
+        problems = [*warnings, *definitions.problems, *mistakes, *skill_mistakes, *rego_mistakes]
         problems += check_names(definitions, catalog)
         return Loaded(definitions, catalog, rego, in_order(map(located, problems)))
 

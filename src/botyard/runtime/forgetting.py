@@ -1,0 +1,31 @@
+"""Erasing a person from a yard that may be running."""
+
+import asyncio
+
+from botyard.common.words import Audience
+from botyard.runtime.stopping import stop
+from botyard.store import Store, Transaction
+from botyard.store.store import POLL_S
+
+
+async def forget(store: Store, principal: str) -> dict[str, int]:
+    """Return the number of rows deleted, by table."""
+
+    def erase(tx: Transaction) -> dict[str, int]:
+        _stop_their_work(tx, principal)
+        return tx.erase(principal)
+
+    if await store.write(lambda tx: _stop_their_work(tx, principal)):
+        await asyncio.sleep(5 * POLL_S)  # For `botyard run` to hear of it, while the rows are still there.
+    erased = await store.write(erase)
+    await store.scrub()
+    return erased
+
+
+def _stop_their_work(tx: Transaction, principal: str) -> bool:
+    live = [*tx.inputs.find(state=("queued", "active", "paused")), *tx.waits.find(state="open")]
+    stopped = False
+    for root in map(tx.conversations.get, {each.root_id for each in live}):
+        only = None if root.audience == Audience.person(principal) else principal
+        stopped |= stop(tx, root, only=only, withdraw=principal)
+    return stopped

@@ -1,0 +1,69 @@
+"""Erasing one person from the database, and from the bytes of its files."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from botyard.common.errors import BotyardError
+from botyard.store.columns import tables
+from botyard.store.database import BUSY_TIMEOUT_S
+from botyard.store.records import Block, Call, Conversation, Spend, Wait
+from botyard.store.traces import Traces, among
+
+NOBODY = "erased"
+"""Who did what stays."""
+CREDITS = ("principal", "started_by", "granted_by", "blocked_by", "author")
+"""The columns that say who did something."""
+
+
+def count(connection: sa.Connection, principal: str) -> dict[str, int]:
+    """The rows that `erase` would delete, by table."""
+    return _counts(Traces(connection, principal))
+
+
+def erase(connection: sa.Connection, principal: str) -> dict[str, int]:
+    """A turn goes whole, with its replies and calls, so that what is left of a history is valid."""
+    traces = Traces(connection, principal)
+
+    def update(record: type, *where: sa.ColumnElement[bool], **values: Any) -> None:
+        connection.execute(sa.update(tables[record]).where(*where).values(values))
+
+    for record, ids in traces.ids.items():
+        connection.execute(sa.delete(tables[record]).where(among(tables[record].c.id, ids)))
+    for record, table in tables.items():
+        for name in (name for name in CREDITS if name in table.c and (record, name) != (Block, "principal")):
+            update(record, table.c[name] == principal, **{name: NOBODY})
+
+    here, calls, spending = (tables[each].c for each in (Conversation, Call, Spend))
+    gone = among(spending.conversation_id, traces.ids[Conversation])
+    update(Spend, gone, conversation_id="", root_id="")
+    # Other people's calls may have listed or recalled what the person said.
+    update(Call, among(calls.id, traces.naming_them(Call, "result")), result="(This result has been erased.)")
+    update(Conversation, among(here.serving, traces.ids[Wait]), serving=None)
+    quoting = among(here.id, traces.shared | traces.naming_them(Conversation, "summary"))
+    update(Conversation, quoting, summary="", result="")
+    # A model may be writing a summary of the old history. Its turn starts again, from the new one.
+    calling = sa.select(calls.conversation_id).where(calls.state == "running")
+    update(Conversation, quoting, here.id.not_in(calling), epoch=here.epoch + 1)
+    return _counts(traces)
+
+
+def _counts(traces: Traces) -> dict[str, int]:
+    return dict(sorted((tables[record].name, len(ids)) for record, ids in traces.ids.items() if ids))
+
+
+def scrub(file: Path) -> None:
+    """Deleted rows linger in free pages and in the log. This blocks, and holds up other processes' writes."""
+    try:
+        with closing(sqlite3.connect(file, timeout=BUSY_TIMEOUT_S, isolation_level=None)) as connection:
+            connection.execute("VACUUM")
+            is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            raise sqlite3.OperationalError("another process is reading it")
+    except sqlite3.Error as error:
+        raise BotyardError(
+            f"The rows are deleted, but their bytes may still be in {file}: {error}. Run the command again."
+        ) from None

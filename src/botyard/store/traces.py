@@ -1,0 +1,160 @@
+"""Finding all that is stored of one person.
+
+It goes by the names of columns, so a new table is covered if it names its people and parents as the others do.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from botyard.common.words import Audience
+from botyard.store import records
+from botyard.store.columns import tables
+
+WHOSE = ("principal", "actor", "audience")
+PARENTS: dict[str, type] = {
+    "conversation_id": records.Conversation,
+    "root_id": records.Conversation,
+    "parent_id": records.Conversation,
+    "folder": records.Conversation,
+    "input_id": records.Input,
+    "budget_id": records.Budget,
+    "entry_id": records.Entry,
+    "call_id": records.Call,
+    "wait_id": records.Wait,
+    "post_id": records.Post,
+    "trigger_id": records.Trigger,
+    "article_id": records.Article,
+}
+"""A row goes with the one that such a column points to."""
+SPARED = (records.Block, records.Spend)
+
+_NAMED_IN: dict[type, str] = {
+    records.Post: "text",
+    records.Event: "details",
+    records.Value: "key",
+    records.Person: "id",
+}
+"""A row goes if this column has the principal in it."""
+
+
+def among(column: sa.ColumnElement[Any], values: Collection[Any]) -> sa.ColumnElement[bool]:
+    """For more values than a statement can have parameters."""
+    return column.in_(sa.bindparam(None, list(values), column.type, expanding=True, literal_execute=True))
+
+
+class Traces:
+    def __init__(self, connection: sa.Connection, principal: str) -> None:
+        self._connection = connection
+        self._principal = principal
+        self.ids: dict[type, set[Any]] = defaultdict(set)
+        """The rows to delete."""
+        self._find_their_own()
+        self.shared = self._conversations_they_spoke_in()
+        """The conversations that stay, without their turns."""
+        self._find_what_their_turns_left()
+        self._find_descendants()
+        self._find_what_turns_enclose()
+        subjects = self.ids[records.Trigger] | self.ids[records.Wait]
+        self._add(records.Due, among(tables[records.Due].c.subject, subjects))
+
+    def naming_them(self, record: type, column: str) -> set[Any]:
+        """telegram:42 is not named by telegram:421."""
+        table = tables[record]
+        text = sa.type_coerce(table.c[column], sa.Text)
+        whole = re.compile(rf"{re.escape(self._principal)}(?![A-Za-z0-9])")
+        found = sa.select(table.c.id, text).where(text.contains(self._principal, autoescape=True))
+        return {row_id for row_id, value in self._connection.execute(found) if whole.search(value)}
+
+    def _find_their_own(self) -> None:
+        for record, table in tables.items():
+            if record not in SPARED:
+                self._add(record, sa.or_(sa.false(), *self._signs_of_theirs(table)))
+        for record, column in _NAMED_IN.items():
+            self.ids[record] |= self.naming_them(record, column)
+        # A schedule in a bot's file stays wherever it posts, as the file would only bring it back.
+        self.ids[records.Trigger] |= self._column(records.Subscription, "trigger_id")
+
+    def _signs_of_theirs(self, table: sa.Table) -> Iterator[sa.ColumnElement[bool]]:
+        if "audience" in table.c:
+            yield table.c.audience == Audience.person(self._principal)
+        if "actor" in table.c:
+            yield table.c.actor["principal"].as_string() == self._principal
+        if "principal" in table.c:
+            # What they wrote for the whole bot is the bot's.
+            shared = table.c.audience.startswith(Audience.bot("")) if "audience" in table.c else sa.false()
+            is_their_text = table is tables[records.Omission]
+            yield (table.c.principal == self._principal) & (sa.true() if is_their_text else ~shared)
+
+    def _conversations_they_spoke_in(self) -> set[str]:
+        """A child or a firing in which nobody else did is theirs. Its chat may have been told what it posted."""
+        here, inputs = tables[records.Conversation].c, tables[records.Input].c
+        spoke_in = self._column(records.Input, "conversation_id")
+        others = sa.exists().where(inputs.conversation_id == here.id, ~among(inputs.id, self.ids[records.Input]))
+        self._add(records.Conversation, among(here.id, spoke_in) & (here.kind != "chat") & ~others)
+        place = (here.home, here.channel, here.room, here.thread)
+        places = sa.select(*place).where(among(here.id, spoke_in)).correlate(None)
+        chats = self._scalars(sa.select(here.id).where(here.key == "", sa.tuple_(*place).in_(places)))
+        return (spoke_in | chats) - self.ids[records.Conversation]
+
+    def _find_what_their_turns_left(self) -> None:
+        inputs, entries = tables[records.Input].c, tables[records.Entry].c
+        budgets = self._column(records.Input, "budget_id")
+        of_others = among(inputs.budget_id, budgets) & ~among(inputs.id, self.ids[records.Input])
+        self.ids[records.Budget] |= budgets - self._scalars(sa.select(inputs.budget_id).where(of_others))
+        # The runtime's notes do not say whom they quote.
+        self._add(records.Entry, among(entries.conversation_id, self.shared) & entries.input_id.is_(None))
+        for channel, room, bot in self._direct_rooms():
+            for record in (records.Post, records.Shown):
+                there = tables[record].c
+                at = (there.channel == channel) & (there.room == room)
+                self._add(record, at & (there.bot == bot) if bot else at)
+
+    def _direct_rooms(self) -> set[tuple[str, str, str]]:
+        """Each with its channel and its bot, unless it is so for every bot."""
+        channel, _, person = self._principal.partition(":")
+        here, pairings = tables[records.Conversation].c, tables[records.Pairing].c
+        known = sa.union(
+            sa.select(here.channel, here.room, here.home).where(here.audience == Audience.person(self._principal)),
+            sa.select(pairings.channel, pairings.room, pairings.bot).where(pairings.principal == self._principal),
+        )
+        return {(channel, f"@{person}", ""), *self._connection.execute(known).tuples()}
+
+    def _find_descendants(self) -> None:
+        followed: dict[type, set[Any]] = defaultdict(set)
+        while any((fresh := {each: self.ids[each] - followed[each] for each in PARENTS.values()}).values()):
+            for parent, ids in fresh.items():
+                followed[parent] |= ids
+            for record, table in tables.items():
+                for name, parent in PARENTS.items():
+                    if name in table.c and fresh[parent] and record not in SPARED:
+                        self._add(record, among(table.c[name], fresh[parent]))
+
+    def _find_what_turns_enclose(self) -> None:
+        """In a shared chat, only a turn's messages say which images and kept files are its own."""
+        entries, calls, files = (tables[each].c for each in (records.Entry, records.Call, records.File))
+        texts = []
+        in_shared = among(entries.conversation_id, self.shared) & among(entries.id, self.ids[records.Entry])
+        for message in self._connection.scalars(sa.select(entries.message).where(in_shared)):
+            self.ids[records.Media] |= {*message.get("media", ())}
+            texts.append(message.get("text", ""))
+        theirs = sa.select(calls.result, calls.images).where(among(calls.id, self.ids[records.Call]))
+        for result, images in self._connection.execute(theirs):
+            self.ids[records.Media] |= {*images}
+            texts.append(result)
+        paths = {path.rstrip(".") for text in texts for path in re.findall(r"/(?:attachments|results)/[\w.-]+", text)}
+        self._add(records.File, among(files.folder, self.shared) & among(files.path, paths))
+
+    def _add(self, record: type, condition: sa.ColumnElement[bool]) -> None:
+        self.ids[record] |= self._scalars(sa.select(tables[record].c.id).where(condition))
+
+    def _column(self, record: type, name: str) -> set[Any]:
+        """Its values in the rows that have been found."""
+        columns = tables[record].c
+        return self._scalars(sa.select(columns[name]).where(among(columns.id, self.ids[record])))
+
+    def _scalars(self, select: sa.Select[Any]) -> set[Any]:
+        return set(self._connection.scalars(select))
