@@ -32,5 +32,3 @@ async def briefed(bot, **where):
     bot.model.queue("Hello.")
     await bot.say("Hi", **where)
     return bot.model.requests[-1].instructions
-
-

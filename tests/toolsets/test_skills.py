@@ -106,7 +106,9 @@ def test_mistakes_stop_the_yard_only_in_a_folder_that_the_bot_names(tmp_path):
         assert complaint in said
     errors = loaded("skills: [skills, gone]").errors
     assert [each.file for each in errors] == ["bot.yaml", "skills/bare/SKILL.md", "skills/mute/SKILL.md"]
-    assert any("no agent has load_skill" in each.message for each in loaded("skills: x\ntoolsets: []").problems)
+    assert any(
+        "no agent has load_skill" in each.message for each in loaded("skills: x\ntoolsets: []").problems
+    )
 
 
 @pytest.mark.parametrize("toolsets", ["all", "skills", "system"])

@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from botyard.definitions.files import read_text
 from botyard.definitions.problems import Unreadable
@@ -44,7 +45,9 @@ def read_skill(folder: Path) -> FolderSkill:
         raise Unreadable(1, "the file must begin with `name:` and `description:` between two lines of ---.")
     if not (description := _value(front[1], "description")):
         raise Unreadable(1, "`description` is missing. Say what the skill does, and when to use it.")
-    return FolderSkill(_value(front[1], "name") or folder.name, description, text[front.end() :].strip(), folder)
+    return FolderSkill(
+        _value(front[1], "name") or folder.name, description, text[front.end() :].strip(), folder
+    )
 
 
 def _value(front_matter: str, key: str) -> str:

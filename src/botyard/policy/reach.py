@@ -66,9 +66,7 @@ def _verbs(bound: Bound, scope: Scope) -> dict[Verb, bool]:
     """What the tool may do at all, and whether every call that does so asks."""
     asks: dict[Verb, bool] = {}
     for action, verdict in zip(bound.tool.classes().items(), verdicts(bound.tool, scope), strict=True):
-        required = any(
-            each.kind == "required" for _, each in policies_on(bound.tool, [action], scope)
-        )
+        required = any(each.kind == "required" for _, each in policies_on(bound.tool, [action], scope))
         verbs: list[Verb] = ["read" if action[1] == "read" else "change", "contact"]
         if verdict != "deny" and not (required and scope.role is Role.GUEST):
             asks |= {verb: asks.get(verb, True) and (required or verdict == "ask") for verb in verbs}

@@ -113,7 +113,7 @@ def _named(setup: Setup, but_data_of: str) -> Iterator[Path]:
 
 
 def _skill_folders(root: Path, setup: Setup) -> Iterator[Path]:
-    yield from (root / os.path.expanduser(name) for bot in setup.bots.values() for name in bot.skills)
+    yield from (root / name for bot in setup.bots.values() for name in bot.skills)
     yield from (skill.folder for skills in setup.catalog.skills.values() for skill in skills.values())
 
 

@@ -23,9 +23,10 @@ async def forget(store: Store, principal: str) -> dict[str, int]:
 
 
 def _stop_their_work(tx: Transaction, principal: str) -> bool:
-    live = [*tx.inputs.find(state=("queued", "active", "paused")), *tx.waits.find(state="open")]
+    busy = {each.root_id for each in tx.inputs.find(state=("queued", "active", "paused"))}
+    busy |= {each.root_id for each in tx.waits.find(state="open")}
     stopped = False
-    for root in map(tx.conversations.get, {each.root_id for each in live}):
+    for root in map(tx.conversations.get, busy):
         only = None if root.audience == Audience.person(principal) else principal
         stopped |= stop(tx, root, only=only, withdraw=principal)
     return stopped

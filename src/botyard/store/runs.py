@@ -69,4 +69,6 @@ def _holds(fragment: str) -> sa.ColumnElement[int]:
     cases = (fragment, fragment.capitalize(), fragment.upper())
     spellings = {json.dumps(each)[1:-1].lower() for each in cases}
     stored = sa.type_coerce(_entries.c.message, sa.Text)
-    return sa.case((sa.or_(*(stored.contains(each, autoescape=True) for each in sorted(spellings))), 1), else_=0)
+    return sa.case(
+        (sa.or_(*(stored.contains(each, autoescape=True) for each in sorted(spellings))), 1), else_=0
+    )

@@ -1,6 +1,6 @@
 """Finding all that is stored of one person.
 
-It goes by the names of columns, so a new table is covered if it names its people and parents as the others do.
+It goes by the names of columns, so it covers a new table that names its people and parents as usual.
 """
 
 import re
@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from botyard.common.words import Audience
+from botyard.common.words import LOCAL, Audience
 from botyard.store import records
 from botyard.store.columns import tables
 
@@ -62,10 +62,11 @@ class Traces:
         self._add(records.Due, among(tables[records.Due].c.subject, subjects))
 
     def naming_them(self, record: type, column: str) -> set[Any]:
-        """telegram:42 is not named by telegram:421."""
+        """telegram:42 is not named by telegram:421, nor the operator by the ordinary word."""
         table = tables[record]
         text = sa.type_coerce(table.c[column], sa.Text)
-        whole = re.compile(rf"{re.escape(self._principal)}(?![A-Za-z0-9])")
+        name = re.escape(self._principal)
+        whole = re.compile(f"^{name}$" if name == LOCAL else f"{name}(?![A-Za-z0-9])")
         found = sa.select(table.c.id, text).where(text.contains(self._principal, autoescape=True))
         return {row_id for row_id, value in self._connection.execute(found) if whole.search(value)}
 
@@ -90,10 +91,12 @@ class Traces:
             yield (table.c.principal == self._principal) & (sa.true() if is_their_text else ~shared)
 
     def _conversations_they_spoke_in(self) -> set[str]:
-        """A child or a firing in which nobody else did is theirs. Its chat may have been told what it posted."""
+        """With the chats that those post in. A child or a firing in which nobody else spoke goes whole."""
         here, inputs = tables[records.Conversation].c, tables[records.Input].c
         spoke_in = self._column(records.Input, "conversation_id")
-        others = sa.exists().where(inputs.conversation_id == here.id, ~among(inputs.id, self.ids[records.Input]))
+        others = sa.exists().where(
+            inputs.conversation_id == here.id, ~among(inputs.id, self.ids[records.Input])
+        )
         self._add(records.Conversation, among(here.id, spoke_in) & (here.kind != "chat") & ~others)
         place = (here.home, here.channel, here.room, here.thread)
         places = sa.select(*place).where(among(here.id, spoke_in)).correlate(None)
@@ -118,10 +121,14 @@ class Traces:
         channel, _, person = self._principal.partition(":")
         here, pairings = tables[records.Conversation].c, tables[records.Pairing].c
         known = sa.union(
-            sa.select(here.channel, here.room, here.home).where(here.audience == Audience.person(self._principal)),
-            sa.select(pairings.channel, pairings.room, pairings.bot).where(pairings.principal == self._principal),
+            sa.select(here.channel, here.room, here.home).where(
+                here.audience == Audience.person(self._principal)
+            ),
+            sa.select(pairings.channel, pairings.room, pairings.bot).where(
+                pairings.principal == self._principal
+            ),
         )
-        return {(channel, f"@{person}", ""), *self._connection.execute(known).tuples()}
+        return {(channel, f"@{person}", ""), *map(tuple, self._connection.execute(known))}
 
     def _find_descendants(self) -> None:
         followed: dict[type, set[Any]] = defaultdict(set)
@@ -145,7 +152,11 @@ class Traces:
         for result, images in self._connection.execute(theirs):
             self.ids[records.Media] |= {*images}
             texts.append(result)
-        paths = {path.rstrip(".") for text in texts for path in re.findall(r"/(?:attachments|results)/[\w.-]+", text)}
+        paths = {
+            path.rstrip(".")
+            for text in texts
+            for path in re.findall(r"/(?:attachments|results)/[\w.-]+", text)
+        }
         self._add(records.File, among(files.folder, self.shared) & among(files.path, paths))
 
     def _add(self, record: type, condition: sa.ColumnElement[bool]) -> None:

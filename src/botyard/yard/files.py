@@ -60,7 +60,7 @@ class Files:
     """The bot files, together with the resources and credentials that the database adds to them."""
 
     def __init__(self, root: Path, environ: Mapping[str, str], code: Path | None = None) -> None:
-        """`code` is where the paths of Python files, Rego files and skills start, if the bot files are a copy."""
+        """`code` is where the paths of Python, Rego and skills start, if the bot files are a copy."""
         self._root = root
         self.code = code or root
         self._environ = environ

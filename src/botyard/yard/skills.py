@@ -32,7 +32,9 @@ def with_skills(
     def withheld(scope: Scope) -> str | None:
         return None if scope.bot.id in may_have_some else "the bot has no skills"
 
-    catalog = catalog.adapted(lambda tool: replace(tool, withheld=withheld) if tool.id == LOAD_SKILL else tool)
+    catalog = catalog.adapted(
+        lambda tool: replace(tool, withheld=withheld) if tool.id == LOAD_SKILL else tool
+    )
     return (
         replace(catalog, skills={bot_id: reader.skills for bot_id, reader in readers.items()}),
         [problem for reader in readers.values() for problem in reader.problems],
@@ -59,7 +61,7 @@ class _Reader:
 
     def read(self) -> None:
         for index, name in enumerate(self.file.spec.skills if self._named else [SKILLS_FOLDER]):
-            place = Path(os.path.abspath(self.root / os.path.expanduser(name)))
+            place = self.root / name
             try:
                 folders = list(self._skill_folders(place))
             except (OSError, ValueError):

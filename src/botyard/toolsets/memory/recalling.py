@@ -66,7 +66,11 @@ async def recall_history(
     """
     if run is not None:
         return page_of(await _read(context, run), offset)
-    end = datetime.combine(min(until, context.now.date()) + timedelta(days=1), time(), context.scope.zone) if until else None
+    end = (
+        datetime.combine(min(until, context.now.date()) + timedelta(days=1), time(), context.scope.zone)
+        if until
+        else None
+    )
 
     def find(tx: Transaction, viewer: Viewer, within: dict[str, Any]) -> list[Run]:
         only = {"id": context.conversation_id} if this_chat else {}
@@ -106,7 +110,7 @@ async def _look(
 def _fragments(query: str, language: Language) -> list[str]:
     """What a text must hold to share a term with the query. A stem need not be the start of its word."""
     found = (
-        term if term in word else os.path.commonprefix([word, term]) or word
+        term if term in word else os.path.commonprefix([word, term]) or word  # noqa: RUF071
         for word in content_words(query.lower(), language)
         for term in terms(word, language)
     )
@@ -114,7 +118,9 @@ def _fragments(query: str, language: Language) -> list[str]:
 
 
 def _heading(context: CallContext, run: Run) -> str:
-    place = "this chat" if run.conversation.id == context.conversation_id else f"another {run.conversation.kind}"
+    place = (
+        "this chat" if run.conversation.id == context.conversation_id else f"another {run.conversation.kind}"
+    )
     when = run.input.created_at.astimezone(context.scope.zone)
     return f"Run {run.input.id}, {when:%a %Y-%m-%d %H:%M}, for {run.input.actor.principal}, in {place}"
 

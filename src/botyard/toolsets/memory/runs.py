@@ -64,7 +64,9 @@ def _lines(tx: Transaction, span: Span, shows_calls: bool) -> Iterator[Line]:
         reply = Reply.model_validate(entry.message)
         if reply.text not in ("", SILENCE):
             yield Line("answered", reply.text)
-        for call in tx.calls.find(conversation_id=span.conversation_id, entry_id=entry.id) if reply.calls else ():
+        for call in (
+            tx.calls.find(conversation_id=span.conversation_id, entry_id=entry.id) if reply.calls else ()
+        ):
             if call.name in (TASK_COMPLETE, "task_complete") and call.state == "done" and not call.is_error:
                 yield Line("answered", str(json.loads(call.arguments)["result"]))
             elif shows_calls:

@@ -42,7 +42,11 @@ def _from_folder(skill: FolderSkill, file: str, hidden: Collection[Path]) -> str
     folder = skill.folder.resolve()
     listed = ", ".join(islice(_bundled(folder, hidden), MOST_LISTED))
     if not file:
-        return f"{skill.body}\n\nIts files, which you can read with `file` but not run: {listed}" if listed else skill.body
+        return (
+            f"{skill.body}\n\nIts files, which you can read with `file` but not run: {listed}"
+            if listed
+            else skill.body
+        )
     path = folder / from_top(file).lstrip("/")
     if not _belongs(path, folder, hidden):
         raise ToolError(f"The skill {skill.name} has no file {file}. Its files: {listed or 'none'}.")
@@ -64,7 +68,7 @@ def _belongs(path: Path, folder: Path, hidden: Collection[Path]) -> bool:
     """A link may lead anywhere, and dot files tend to hold secrets."""
     real = Path(os.path.realpath(path))
     return (
-        os.path.isfile(real)
+        os.path.isfile(real)  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         and real.is_relative_to(folder)
         and not any(part.startswith(".") for part in real.relative_to(folder).parts)
         and not any(map(real.is_relative_to, hidden))

@@ -27,7 +27,8 @@ def _asks(context: CallContext, arguments: Arguments) -> str | None:
     names, action = context.toolbox.reachable[SKILL_MANAGE].tool.names, arguments["action"]
     if most_specific(by_name, names, action, _ACTIONS[action]) == "allow":
         return None
-    return f"It changes instructions that the bot follows {'for everyone' if arguments['shared'] else 'in that chat'}."
+    where = "for everyone" if arguments["shared"] else "in that chat"
+    return f"It changes instructions that the bot follows {where}."
 
 
 @tool(actions=_ACTIONS, asks=_asks, lasting=lambda arguments: True)
