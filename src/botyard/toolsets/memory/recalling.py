@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeInt
 from botyard.definitions.search import Language
 from botyard.runtime.audiences import Viewer
 from botyard.runtime.contexts import CallContext
-from botyard.runtime.outside import mark_outside_content
+from botyard.runtime.outside import note_outside_content
 from botyard.search import Index
 from botyard.search.terms import content_words, terms
 from botyard.store import Transaction
@@ -103,7 +103,7 @@ async def _look(
         return []
     runs = await store.scan(lambda tx: find(tx, viewer, {"bot": viewer.bot, "audience": viewer.here}))
     if any(run.after_outside_content for run in runs):  # A page's words are no safer for being old.
-        await mark_outside_content(context)
+        await note_outside_content(context)
     return runs
 
 
