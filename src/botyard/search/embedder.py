@@ -35,6 +35,7 @@ class Embedder:
         self._clock = clock
         self._loading: asyncio.Task[Model | None] | None = None
         self._retry_at = clock.now()
+        self._closed = False
         # Not a daemon, as Python cannot exit cleanly while a thread is inside ONNX Runtime.
         self._thread = ThreadPoolExecutor(1, "embedder")
 
@@ -50,11 +51,14 @@ class Embedder:
         return await self._run(lambda: model.similarities(gist, vectors)) if model and gist else None
 
     async def close(self) -> None:
+        self._closed = True
         if self._loading:
             self._loading.cancel()
         await asyncio.to_thread(self._thread.shutdown)
 
     async def _model(self) -> "Model | None":
+        if self._closed:
+            return None
         failed = self._loading and self._loading.done() and self._loading.result() is None
         if self._loading is None or (failed and self._clock.now() >= self._retry_at):
             self._loading = asyncio.create_task(self._load())

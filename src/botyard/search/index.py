@@ -25,6 +25,11 @@ class Hit:
     """The text is likely to be about the query, and is not just the nearest that there is."""
 
 
+def weight(count: int, length: float) -> float:
+    """Of a term that a text has `count` times. A text of the usual length has a `length` of 1."""
+    return count * (_K1 + 1) / (count + _K1 * (1 - _B + _B * length))
+
+
 class Index:
     def __init__(self, texts: Sequence[str], language: Language) -> None:
         self._language = language
@@ -35,7 +40,7 @@ class Index:
         for at, each in enumerate(counts):
             length = each.total() * self._size / (total or 1)
             for term, count in each.items():
-                self._weights[term][at] = count * (_K1 + 1) / (count + _K1 * (1 - _B + _B * length))
+                self._weights[term][at] = weight(count, length)
 
     def rank(
         self, query: str, similarities: Sequence[float] | None = None, floor: float | None = None

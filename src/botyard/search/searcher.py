@@ -24,7 +24,7 @@ class _Prepared:
 class Searcher:
     def __init__(self, spec: SearchSpec, embedder: Embedder | None) -> None:
         self._spec = spec
-        self._embedder = embedder
+        self.embedder = embedder
         self._lists: dict[tuple[str, ...], _Prepared] = {}
         """The most recently used comes last."""
         self._vectors: dict[str, bytes] = {}
@@ -32,14 +32,14 @@ class Searcher:
     async def search(self, query: str, texts: Sequence[str], patience_s: float | None = None) -> list[Hit]:
         """Best first. By keywords alone for as long as the texts have no vectors."""
         prepared, similarities = await self._prepare(tuple(texts)), None
-        if self._embedder and texts and query.strip():
+        if self.embedder and texts and query.strip():
             if not self.has_vectors(texts):
                 if prepared.embedding is None or prepared.embedding.done():
-                    prepared.embedding = asyncio.create_task(self._embed(self._embedder, texts))
+                    prepared.embedding = asyncio.create_task(self._embed(self.embedder, texts))
                 left = prepared.since + (patience_s or PATIENCE_S) - asyncio.get_running_loop().time()
                 await asyncio.wait([prepared.embedding], timeout=max(left, 0))
             if self.has_vectors(texts):
-                similarities = await self._embedder.similarities(
+                similarities = await self.embedder.similarities(
                     query, [self._vectors[each] for each in texts]
                 )
         return prepared.index.rank(query, similarities, self._spec.floor)
@@ -51,8 +51,8 @@ class Searcher:
         for prepared in self._lists.values():
             if prepared.embedding:
                 prepared.embedding.cancel()
-        if self._embedder:
-            await self._embedder.close()
+        if self.embedder:
+            await self.embedder.close()
 
     async def _prepare(self, texts: tuple[str, ...]) -> _Prepared:
         if texts not in self._lists:

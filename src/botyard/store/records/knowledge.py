@@ -39,6 +39,8 @@ class Passage:
     article_id: int
     place: str
     """The headings that it is under, or its page in a PDF."""
+    start: int
+    """How many of the article's characters come before it."""
     text: str
     terms: str
     """What keywords match, in `language`."""

@@ -153,6 +153,7 @@ def upgrade() -> None:
         sa.Column("principal", sa.Text, nullable=False),
         sa.Column("article_id", Whole, nullable=False),
         sa.Column("place", sa.Text, nullable=False),
+        sa.Column("start", Whole, nullable=False),
         sa.Column("text", sa.Text, nullable=False),
         sa.Column("terms", sa.Text, nullable=False),
         sa.Column("language", sa.Text, nullable=False),
