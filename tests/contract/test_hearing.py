@@ -4,9 +4,10 @@ import re
 
 from botyard.common.words import OPERATOR
 from botyard.runtime import pending
+from botyard.runtime.commands import menu
 from botyard.testing.script import Call
 from botyard.testing.server import until
-from contract.stage import STRANGER, texts
+from contract.stage import STRANGER, Chat, texts
 
 WHICH = Call("system__ask_user", prompt="Which one?", choices=["staging", "prod"])
 
@@ -27,8 +28,10 @@ async def test_in_a_room_only_a_mention_is_answered(stage, transport, chat, fake
     assert answer.place.room == fake.room_id(1)
     assert bool(answer.place.thread) == transport.mention_opens_thread
 
-    await fake.say("ignore it", place=answer.place, mention=False)
-    assert texts(await chat.say("more", place=answer.place, person=2)) == ["re more"]
+    await fake.say("ignore it", room=1, mention=False)
+    # A thread that the bot has joined needs no further mention.
+    more = await chat.say("more", place=answer.place, person=2, mention=not transport.mention_opens_thread)
+    assert texts(more) == ["re more"]
     assert stage.heard == ["hello", "more"]
     assert len(stage.model.requests[-1].history) == 3
 
@@ -98,7 +101,9 @@ async def test_a_button_answers_a_question_once_and_only_for_who_was_asked(stage
     assert stage.heard == ["Go on.", "prod"]
 
 
-async def test_words_or_a_photo_answer_a_question_without_a_mention(stage, chat, fake):
+async def test_words_or_a_photo_answer_a_question_without_a_mention(stage, transport):
+    fake = await stage.serve(transport, settings={"rooms": {"*": {"follow_threads": False}}})
+    chat = Chat(stage, fake)
     (question,) = await chat.shown(WHICH, room=1)
     here = {"place": question.place, "mention": False}
     await fake.say("I'd say prod", person=2, **here)
@@ -107,6 +112,10 @@ async def test_words_or_a_photo_answer_a_question_without_a_mention(stage, chat,
     await fake.say("talking to the others now", **here)
     await chat.shown(WHICH, place=question.place)
     await chat.say("", photo=True, **here)
-    *earlier, photo = stage.heard
-    assert earlier == ["Go on.", "staging I think", "Go on."]
-    assert photo.startswith("(Attached, but you cannot open it: photo")
+    assert stage.heard[:-1] == ["Go on.", "staging I think", "Go on."]
+    assert len(stage.model.requests[-1].images) == 1
+
+
+async def test_the_commands_are_in_the_platforms_menu(chat, fake):
+    await until(lambda: fake.menu)
+    assert set(fake.menu) == {item.name for item in menu()}
