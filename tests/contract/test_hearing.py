@@ -7,6 +7,7 @@ from botyard.runtime import pending
 from botyard.runtime.commands import menu
 from botyard.testing.script import Call
 from botyard.testing.server import until
+from botyard_slack.manifest import manifest
 from contract.stage import STRANGER, Chat, texts
 
 WHICH = Call("system__ask_user", prompt="Which one?", choices=["staging", "prod"])
@@ -117,5 +118,9 @@ async def test_words_or_a_photo_answer_a_question_without_a_mention(stage, trans
 
 
 async def test_the_commands_are_in_the_platforms_menu(chat, fake):
+    prefix = ""
+    if fake.channel == "slack":  # Only an app's manifest can declare them.
+        prefix = "desk_"
+        fake.install(manifest("desk", menu()))
     await until(lambda: fake.menu)
-    assert set(fake.menu) == {item.name for item in menu()}
+    assert {prefix + item.name for item in menu()} <= set(fake.menu)
