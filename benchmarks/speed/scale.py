@@ -14,6 +14,8 @@ from botyard.yard import Yard
 
 SLOWDOWN = 1.2
 IDLE_PERCENT = 1
+CATCHING_UP_TURNS = 3
+"""The seeded chat has never been summarised, and works off that backlog over its first turns."""
 PACE_S = 1
 """Telegram takes one post a second in a chat."""
 
@@ -33,6 +35,9 @@ async def long_chat(big: Subject, small: Subject, model: InstantModel, sizes: Si
         return seconds
 
     first_s = await write(big)
+    for _ in range(CATCHING_UP_TURNS):
+        await asyncio.sleep(PACE_S)
+        await write(big)
     fakes_before = process_time()
     ours, theirs = await alternate(write, turns, big, small, pause_s=PACE_S / 2)
     fakes_s = (process_time() - fakes_before) / turns
@@ -42,7 +47,7 @@ async def long_chat(big: Subject, small: Subject, model: InstantModel, sizes: Si
         compared("  CPU ms a turn", ours.cpu_s * 1000, theirs.cpu_s * 1000),
         Row("  the fakes' CPU ms a turn", f"{fakes_s * 1000:.1f}"),
         Row("  messages sent to the model", f"{sent[big.root]:,}", f"{sent[small.root]:,}"),
-        Row("  the first turn after seeding, which cuts the history, ms", f"{first_s * 1000:.1f}"),
+        Row("  the first turn after seeding, which summarises, ms", f"{first_s * 1000:.1f}"),
     ]
 
 

@@ -15,6 +15,7 @@ from botyard.definitions.models import ModelSpec
 from botyard.definitions.tree import Location
 from botyard.models import model_problem
 from botyard.models.providers import misspelling
+from botyard.models.transcription import voice_problem
 from botyard.policy.binding import Binder
 from botyard.runtime.commands import COMMANDS
 from botyard.store import database_file
@@ -71,6 +72,8 @@ class _BotCheck:
             yield from self._policy_keys(("schedules", index, "permissions"), schedule.permissions)
         for index, name in enumerate(bot.yard.money.tools):
             yield from self._tool(("yard", "money", "tools", index), name, all_tools(self.catalog))
+        if problem := voice_problem(bot.voice, self.definitions.env, self.definitions.root):
+            yield self.file.problem(("voice",), problem, warning=True)
         usable = {tool.name for agent in bot.roster.values() for tool in self._usable(agent)}
         if bot.contacts and "message_bot" not in usable:
             yield self._no_effect(("contacts",), "no agent has message_bot. Bind the bot toolset")

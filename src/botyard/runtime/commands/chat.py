@@ -39,6 +39,8 @@ def new(speaker: Speaker, first_message: str) -> str:
         agent=chat.room_agent or chat.bot,
         started_by=starter,
         picks=(),
+        summary="",
+        pinned=None,
     )
     return f"Started a new conversation.{' I stay quiet here until /resume.' if chat.silenced else ''}"
 
