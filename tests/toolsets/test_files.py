@@ -102,6 +102,8 @@ async def test_a_long_file_is_paged_and_a_binary_one_described(start):
     assert await use(bot, "read_file", path="long", offset=PAGE) == "the end"
     await use(bot, "save", path="/shots/a.png", content="PNG\0\0")
     assert "binary file of 5 bytes" in await use(bot, "read_file", path="/shots/a.png")
+    await use(bot, "send_file", path="/shots/a.png")
+    assert [post.file.name for post in bot.sent if post.file] == ["a.png"]
 
 
 async def test_a_search_is_literal_and_bounded(start):

@@ -1,6 +1,5 @@
 """A turn's view of the store inside one transaction."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from textwrap import shorten
@@ -34,8 +33,6 @@ class Outcome:
     images: tuple[Image, ...] = ()
     offset: int | None = None
     """Where in a file the text begins, if it was read from one."""
-    effect: Callable[["Step"], None] | None = None
-    """What to do in the commit that stores the result, and so exactly once."""
 
 
 PARKED = Outcome(then="wait")
@@ -124,8 +121,6 @@ class Step:
         if outcome.then == "wait":
             self.tx.calls.update(call, state="waiting")
         else:
-            if outcome.effect:
-                outcome.effect(self)
             outcome = replace(outcome, text=spilled(self, call, outcome.text, outcome.offset))
             # A call outside any reply has a prompt for its result, which holds the images.
             images = () if call.entry_id is None else outcome.images

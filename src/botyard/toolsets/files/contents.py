@@ -14,9 +14,10 @@ from botyard.common.secrets import redact
 from botyard.common.threads import in_thread
 from botyard.common.words import TERMINAL
 from botyard.runtime.contexts import CallContext
+from botyard.runtime.finish import Finish
 from botyard.runtime.inbox import UNATTENDED
 from botyard.runtime.outbox import in_code
-from botyard.runtime.step import Outcome
+from botyard.runtime.step import Step
 from botyard.tools import ToolError, ToolResult
 from botyard.toolsets.files import real, virtual
 from botyard.toolsets.files.folder import MB, from_top
@@ -28,20 +29,17 @@ from botyard.toolsets.parameters import Text
 async def read_file(context: CallContext, path: Text, offset: NonNegativeInt = 0) -> str | ToolResult:
     """Read a file in your folder: text, a PDF or an image."""
     content = await _content(context, path)
+    binary = f"{from_top(path)} is a binary file of {len(content):,} bytes, which cannot be shown"
     try:
         if is_picture(path):
             return ToolResult(f"{from_top(path)} is this image.", [await image_of(content)])
         text = await text_of(content, path) if is_pdf(content) else plain_text(content)
     except Unreadable as problem:
-        return (
-            f"{from_top(path)} is a binary file of {len(content):,} bytes, which cannot be shown: {problem}."
-        )
-    if text is None:
-        return f"{from_top(path)} is a binary file of {len(content):,} bytes, which cannot be shown as text."
-    return await in_thread(lambda: page_of(text, offset))
+        return f"{binary}: {problem}."
+    return f"{binary} as text." if text is None else await in_thread(lambda: page_of(text, offset))
 
 
-async def send_file(context: CallContext, path: Text, caption: str = "") -> Outcome:
+async def send_file(context: CallContext, path: Text, caption: str = "") -> Finish:
     """Send a file in your folder to this chat."""
     name, content = PurePosixPath(from_top(path)).name, await _content(context, path)
     if not content:
@@ -50,11 +48,17 @@ async def send_file(context: CallContext, path: Text, caption: str = "") -> Outc
         raise ToolError(f"{name} was not sent: it holds one of the yard's secrets.")
     upload = Upload(name, _media_type(name), content)
 
+    def posting(text: str, file: Upload | None) -> Finish:
+        def post(step: Step) -> str:
+            step.post(text, file=file)
+            return f"Sent {name}."
+
+        return Finish(post)
+
     address = context.conversation.address
     if address.channel in (TERMINAL, UNATTENDED):
         saved = await in_thread(lambda: _save(upload, context.facilities.state_folder / "sent"))
-        line = f"{caption}\n\nSaved as {in_code(str(saved))}".strip()
-        return Outcome(f"Sent {name}.", effect=lambda step: step.post(line))
+        return posting(f"{caption}\n\nSaved as {in_code(str(saved))}".strip(), None)
     # If the channel is down, the file waits in the outbox, and the courier says if it cannot go.
     if channel := context.facilities.connected(address):
         if not channel.upload_limit:
@@ -64,7 +68,7 @@ async def send_file(context: CallContext, path: Text, caption: str = "") -> Outc
             raise ToolError(
                 f"{name} was not sent: it has {len(content):,} bytes, and the limit here is {limit}."
             )
-    return Outcome(f"Sent {name}.", effect=lambda step: step.post(caption, file=upload))
+    return posting(caption, upload)
 
 
 async def _content(context: CallContext, path: str) -> bytes:
