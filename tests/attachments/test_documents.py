@@ -1,3 +1,6 @@
+import asyncio
+import time
+
 import pytest
 
 from botyard.common import documents
@@ -29,9 +32,8 @@ async def test_a_document_becomes_text(content, name, text):
         (pdf(""), "a.pdf", "may be a scan"),
         (b"%PDF-1.7 and no more", "a.pdf", "damaged"),
         (b"PK\3\4\0\0", "a.docx", "not text, PDF or HTML"),
-        (b"x" * 5_000_001, "a.txt", "over 5,000,000 characters"),
     ],
-    ids=["encrypted", "scanned", "damaged", "binary", "long"],
+    ids=["encrypted", "scanned", "damaged", "binary"],
 )
 async def test_what_cannot_be_read_says_why(content, name, why):
     with pytest.raises(Unreadable, match=why):
@@ -47,3 +49,10 @@ async def test_a_small_pdf_that_takes_for_ever_is_given_up(monkeypatch):
 async def test_a_parser_cannot_take_more_than_its_memory():
     with pytest.raises(Unreadable, match="over 100 MB"):
         await Confinement(seconds=60, megabytes=100, at_once=1).run(bytearray, 200_000_000)
+
+
+async def test_a_stopped_turn_frees_its_worker():
+    one_at_a_time = Confinement(seconds=1000, megabytes=500, at_once=1)
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(one_at_a_time.run(time.sleep, 1000), 0.2)
+    assert await one_at_a_time.run(len, "next") == 4

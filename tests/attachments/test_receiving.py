@@ -209,6 +209,28 @@ async def test_an_album_is_one_message_whichever_part_has_the_mention(serve, men
     assert len(bot.sent) == 1
 
 
+async def test_every_photo_of_a_full_album_is_seen(serve):
+    bot = await serve("model: {name: auto, context_window: 200000}")
+    await send_album(bot, [f"#00000{digit}" for digit in range(10)], mention_at=0)
+    await passing_time(bot, lambda: bot.sent)
+    assert len(bot.model.requests[0].images) == 10
+
+
+async def test_a_file_joins_the_turn_that_is_working_for_its_sender(serve):
+    bot = await serve()
+
+    async def send_more_meanwhile(seen):
+        if seen.results or len(bot.model.requests) > 1:
+            return "Got both."
+        await bot.send("This too", files=attach(bot, {"a.txt": b"more"}))
+        return Call("uuid_v4")
+
+    bot.model.script = send_more_meanwhile
+    assert await bot.say("Start") == ["Got both."]
+    assert bot.model.requests[1].prompt.endswith("> more")
+    assert (await bot.read(lambda tx: tx.budgets.get(tx.inputs.first().budget_id))).outside_content
+
+
 async def test_a_part_that_comes_too_late_is_a_further_message(serve):
     bot = await serve()
     await send_album(bot, ["red"], mention_at=0)

@@ -1,18 +1,18 @@
 """Running a parser on anybody's bytes, in a process that can hang, crash or run out of memory alone."""
 
+import asyncio
 import os
 import pickle
 import resource
 import signal
-import subprocess
 import sys
-import threading
+from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from botyard.common.errors import BotyardError
-from botyard.common.threads import in_thread
 
 T = TypeVar("T")
 
@@ -27,30 +27,42 @@ class Confinement:
     def __init__(self, *, seconds: int, megabytes: int, at_once: int) -> None:
         self.seconds = seconds
         self.megabytes = megabytes
-        self._places = threading.Semaphore(at_once)
+        self._at_once = at_once
+        self._places = WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore]()
 
     async def run(self, function: Callable[..., T], *arguments: Any) -> T:
         """`function` must be importable by its name. A failure that it does not explain is `Unreadable`."""
-        worker = await in_thread(lambda: self._finished_worker(function, arguments))
-        if worker.returncode == -signal.SIGALRM:
+        async with self._places.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(self._at_once)):
+            status, answer = await _exchange(
+                pickle.dumps((self.seconds, self.megabytes, function, arguments))
+            )
+        if status == -signal.SIGALRM:
             raise Unreadable(f"reading it took over {self.seconds} s")
-        if worker.returncode:
+        if status:
             raise Unreadable("it is damaged, or not what its name says")
-        result = pickle.loads(worker.stdout)
+        result = pickle.loads(answer)
         if isinstance(result, BotyardError):
             raise result
         return cast(T, result)
 
-    def _finished_worker(self, *job: object) -> subprocess.CompletedProcess[bytes]:
-        with self._places:
-            return subprocess.run(
-                [sys.executable, "-P", "-c", f"from {__name__} import work; work()"],
-                input=pickle.dumps((self.seconds, self.megabytes, *job)),
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-                start_new_session=True,  # Ctrl-C is for the yard, which lets running turns finish.
-            )
+
+async def _exchange(job: bytes) -> tuple[int, bytes]:
+    """However this ends, the worker has stopped by then."""
+    worker = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-c", f"from {__name__} import work; work()"),
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        start_new_session=True,  # Ctrl-C is for the yard, which lets running turns finish.
+    )
+    try:
+        answer, _ = await worker.communicate(job)
+        return await worker.wait(), answer
+    finally:
+        if worker.returncode is None:
+            worker.kill()
+            await worker.communicate()
 
 
 def work() -> None:

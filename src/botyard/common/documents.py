@@ -6,25 +6,22 @@ from importlib.util import find_spec
 from botyard.common.confinement import Confinement, Unreadable
 from botyard.common.extras import MissingExtra
 
-LONGEST_TEXT = 5_000_000
+LONGEST_PDF = 5_000_000
+"""Characters. Being compressed, a small file can hold any number."""
 PARSING = Confinement(seconds=60, megabytes=1000, at_once=2)
 
 
 async def text_of(content: bytes, name: str) -> str:
     """Raises `Unreadable`. A PDF's pages each begin with a line such as `[Page 1]`."""
     if is_pdf(content) or name.lower().endswith(".pdf"):
-        text = await PARSING.run(_pdf_text, content)
-    elif name.lower().endswith((".html", ".htm", ".xhtml")):
+        return await PARSING.run(_pdf_text, content)
+    if name.lower().endswith((".html", ".htm", ".xhtml")):
         if not find_spec("trafilatura"):
             raise Unreadable(f"it is HTML. {MissingExtra('web')}")
-        main = await PARSING.run(page_text, content)
-        text = main or plain_text(content) or ""
-    elif (plain := plain_text(content)) is not None:
-        text = plain
-    else:
+        if main := await PARSING.run(page_text, content):
+            return main
+    if (text := plain_text(content)) is None:
         raise Unreadable("it is not text, PDF or HTML")
-    if len(text) > LONGEST_TEXT:
-        raise Unreadable(f"it has over {LONGEST_TEXT:,} characters")
     return text
 
 
@@ -65,5 +62,7 @@ def _pdf_text(content: bytes) -> str:
     if not any(pages):
         raise Unreadable("it holds no text, and may be a scan")
     text = "\n\n".join(f"[Page {number}]\n{page or '[No text.]'}" for number, page in enumerate(pages, 1))
+    if len(text) > LONGEST_PDF:
+        raise Unreadable(f"it has over {LONGEST_PDF:,} characters")
     # A font's table can yield NUL and half a surrogate pair, which no database takes.
-    return text[: LONGEST_TEXT + 1].replace("\0", "").encode(errors="replace").decode()
+    return text.replace("\0", "").encode(errors="replace").decode()

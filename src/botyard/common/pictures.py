@@ -17,7 +17,7 @@ _CONVERTED = ("GIF", "BMP", "TIFF", "AVIF")
 
 
 def is_picture(name: str, media_type: str = "") -> bool:
-    kinds = (media_type, mimetypes.guess_type(name)[0] or "")
+    kinds = (media_type, mimetypes.guess_type(name, strict=False)[0] or "")
     return any(kind.startswith("image/") and "svg" not in kind for kind in kinds)
 
 

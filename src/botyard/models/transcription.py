@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -103,15 +105,21 @@ async def _by_whisper(endpoint: Endpoint, recording: Upload, language: str | Non
 
 async def _downloaded(endpoint: Endpoint) -> Path:
     hub = await import_extra("huggingface_hub", "voice")
-    folder = await in_thread(
-        lambda: hub.snapshot_download(
-            endpoint.model,
-            allow_patterns=["*.json", "model.bin", "vocabulary.*"],
-            endpoint=endpoint.url,
-            token=endpoint.key or None,
-        )
+    snapshot = partial(
+        hub.snapshot_download,
+        endpoint.model,
+        allow_patterns=["*.json", "model.bin", "vocabulary.*"],
+        endpoint=endpoint.url,
+        token=endpoint.key or None,
     )
-    return Path(folder)
+
+    def cached_or_fetched() -> Path:
+        with suppress(FileNotFoundError):
+            if ((folder := Path(snapshot(local_files_only=True))) / "model.bin").exists():
+                return folder
+        return Path(snapshot())
+
+    return await in_thread(cached_or_fetched)
 
 
 def _whisper(folder: str, content: bytes, language: str | None) -> str:

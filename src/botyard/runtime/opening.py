@@ -10,6 +10,7 @@ from botyard.common.enclosures import Attachment, Upload
 from botyard.common.images import Image
 from botyard.common.pictures import image_of, is_picture
 from botyard.models.transcription import transcribe
+from botyard.runtime.caps import caps_on
 from botyard.runtime.fetching import Fetcher
 from botyard.runtime.planning import Caller
 
@@ -62,5 +63,7 @@ def _kind(file: Attachment) -> Kind:
 
 
 async def _speech(caller: Caller, recording: Upload) -> str:
-    scope, facilities = caller.scope, caller.facilities
+    scope, facilities, actor = caller.scope, caller.facilities, caller.input.actor
+    if await facilities.store.read(lambda tx: any(cap.is_reached for cap in caps_on(tx, scope, actor))):
+        raise Unreadable("a limit on spending has been reached")
     return await transcribe(recording, scope.bot.voice, scope.agent.model[0], facilities.env, facilities.root)
