@@ -18,8 +18,8 @@ STRANGER = 3
 
 
 def words(seen):
-    """What the person last wrote, without its stamp."""
-    return seen.prompt.partition("\n")[2]
+    """What the person last wrote, without its stamp and what is enclosed."""
+    return seen.prompt.partition("\n")[2].partition("\n\n(")[0]
 
 
 def texts(posts):

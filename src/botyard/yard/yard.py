@@ -32,6 +32,7 @@ from botyard.runtime.terminal import Terminal
 from botyard.store import Store, Transaction, database_file
 from botyard.store.records import Conversation, Input
 from botyard.tools import Scope
+from botyard.toolsets.knowledge import follow_folders
 from botyard.toolsets.served import serve
 from botyard.yard.current import Current
 from botyard.yard.files import Files, channel_plugins
@@ -229,6 +230,7 @@ class Yard:
         await self.store.write(lambda tx: self._match_database(tx, setup))
         if links:
             await links.match_setup()
+            follow_folders(self.facilities, setup)
 
     def _match_database(self, tx: Transaction, setup: Setup) -> None:
         for bot in setup.bots.values():
