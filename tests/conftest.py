@@ -1,9 +1,12 @@
 import os
-from contextlib import AsyncExitStack
+import shutil
+from contextlib import AsyncExitStack, suppress
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
 
+from botyard.store.database import open_database
 from harness import Harness
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -27,6 +30,23 @@ def no_real_services(monkeypatch):
     for name in list(os.environ):
         if name.upper().endswith(_REACHES_OUT):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def migrated_once(tmp_path_factory):
+    """A new database is a copy of one that the migrations made, since running them takes most of a test."""
+    blank = tmp_path_factory.mktemp("blank") / "botyard.db"
+    open_database(blank).dispose()
+
+    def open_a_copy(file):
+        with suppress(OSError):  # Then opening it gives the real error.
+            if not file.exists():
+                file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                shutil.copy(blank, file)
+        return open_database(file)
+
+    with patch("botyard.store.store.open_database", open_a_copy):
+        yield
 
 
 @pytest.fixture
