@@ -267,8 +267,9 @@ async def test_a_judge_has_its_own_model_and_stops_at_the_daily_limit(desk):
     costly = SimpleNamespace(respond=respond)
     bot.model.get = lambda specs: costly if specs[0].name == "ollama:strict" else bot.model
     bot.model.queue([Call("shop__refund", amount=7), Call("shop__refund", amount=8)])
-    (asked,) = await bot.say("Refund both.", by=OWNER)
-    assert "could not decide: `The bot has reached its spending limit for today.`" in asked
+    warned, asked = await bot.say("Refund both.", by=OWNER)
+    assert "has used $1.00 of $1.00" in warned
+    assert "could not decide: `The spending limit for today has been reached.`" in asked
     assert ran(bot) == [7]
 
 

@@ -20,6 +20,8 @@ MOST_SCHEMA_BYTES = 8000
 """Past either of these, a model is shown only some of an agent's catalog tools at a time."""
 
 REQUEST_TOOL = "search__request_tool"
+SEARCH_COLLECTIONS = "search__search_collections"
+KNOWLEDGE = "memory__knowledge"
 SESSION_TOOLSETS = ("workspace", "workspace_ext")
 _NOT_BOUND = "not bound to this agent"
 
@@ -151,13 +153,15 @@ def _with_other_aliases(bound: Bound, scope: Scope, catalog: Catalog) -> Bound:
 
 
 def _settle_runtime_tools(toolbox: Toolbox, scope: Scope, known: dict[str, AnyTool]) -> None:
-    """Two come with the situation, whatever is bound or fenced, and one goes with it."""
+    """Two come with the situation, whatever is bound or fenced, and two go with it."""
     reasons = {
         TASK_COMPLETE: known[TASK_COMPLETE].withheld(scope),
         LOAD_TOOLS: None if toolbox.deferrable else "no tool is deferred",
     }
     if REQUEST_TOOL in toolbox.reachable and not toolbox.requestable:
         reasons[REQUEST_TOOL] = "the catalog has no tool to add"
+    if SEARCH_COLLECTIONS in toolbox.reachable and KNOWLEDGE not in toolbox.reachable:
+        reasons[SEARCH_COLLECTIONS] = "the agent does not have the knowledge tool"
     for tool_id in filter(known.__contains__, reasons):
         for mapping in (toolbox.offered, toolbox.reachable, toolbox.requestable, toolbox.withheld):
             mapping.pop(tool_id, None)

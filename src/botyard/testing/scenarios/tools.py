@@ -43,7 +43,7 @@ def intercepted(catalog: Catalog, runner: Runner) -> Catalog:
 async def run_or_stub(stubs: Stubs, tool: AnyTool, context: ToolContext, arguments: Arguments) -> Any:
     given = to_jsonable_python(arguments, fallback=str)
     if tool.id not in stubs:
-        if _reaches_outside(tool):
+        if _reaches_outside(tool) or (isinstance(context, CallContext) and context.hosts):
             raise Failure(
                 f"{tool.name} would reach outside, with {as_json(given)}.\n"
                 f"Give it a stub, such as: stubs: {{{tool.name}: What it returns}}"
