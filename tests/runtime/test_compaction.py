@@ -146,6 +146,16 @@ async def test_one_long_turn_of_a_child_is_compacted_and_keeps_its_task(desk):
     assert (model.refused, len(summaries(bot)) > 1) == (0, True)
 
 
+async def test_a_session_is_compacted_by_its_size_and_not_by_its_count_of_messages(desk):
+    bot = await desk(4000, "limits: {history: 4}")
+    model = Strict(bot.model, 4000)
+    bot.model.queue(*[Call("book__page", size=1)] * 6, *[Call("book__page", size=150)] * 12)
+    await bot.yard.start_session("desk", "Find Q7.")
+    await bot.settle()
+    assert [seen.is_summary for seen in bot.model.requests].index(True) > 6
+    assert (model.refused, "Find Q7." in bot.model.requests[-1].prompt) == (0, True)
+
+
 async def test_an_overflow_is_compacted_and_tried_again(desk):
     bot = await desk(100_000)
     model = Strict(bot.model, 3000)
