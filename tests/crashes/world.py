@@ -45,7 +45,9 @@ class World(Harness):
 
     def __init__(self, root, *, guests=False):
         allow = f"[{MEMBER}, {OTHER}, '*']" if guests else f"[{MEMBER}, {OTHER}]"
-        super().__init__(root, f"{errands.DESK}\nchannels: {{mem: {{allow: {allow}}}}}", errands.FILES)
+        # Queued, as each errand is followed to a reply of its own.
+        settings = f"while_busy: queue\nchannels: {{mem: {{allow: {allow}}}}}"
+        super().__init__(root, f"{errands.DESK}\n{settings}", errands.FILES)
         self.guests = guests
         self.model.script = lambda seen: errands.follow(seen, self.stall)
         self.messages = {}
