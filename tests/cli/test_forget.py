@@ -19,6 +19,7 @@ from harness import MEMBER, OTHER, OWNER, STRANGER, WHOAMI
 from remembering import apply, briefed, forget, use
 
 SECRET = "xyzzy"
+PAGE = {"page": "mine", "text": SECRET}
 MIA = f"mem:{MEMBER}"
 SETTINGS = {
     "toolsets": [
@@ -57,6 +58,7 @@ def on_disk(bot, text):
 async def leave_traces(bot, **where):
     calls = [
         apply(f"Says {SECRET}"),
+        Call("memory__knowledge", action="save", **PAGE),
         forget(f"{SECRET}!"),
         Call("bot__schedule", action="create", prompt=SECRET, every="1h"),
         Call("skills__skill_manage", action="create", name="mine", description=SECRET, body=SECRET),
@@ -64,6 +66,7 @@ async def leave_traces(bot, **where):
     ]
     bot.model.queue(calls, Call("work__task_complete", result=SECRET), f"Noted {SECRET}")
     await bot.say(f"I say {SECRET}, see /attachments/mine.txt.", **where)
+    assert not any(each.is_error for each in bot.results)
     bot.model.queue(Call("mine__poke"))
     await bot.say(f"Poke {SECRET}", **where)
 

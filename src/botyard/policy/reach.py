@@ -106,6 +106,8 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
                 f"the bot's knowledge base{f', with what is in {folders}' if folders else ''}",
                 "what its web_fetch may" if binding.hosts is None else _hosts(binding),
             )
+        case "search", "search_collections":
+            return Reach("the bot's knowledge base")
         case "memory", _:
             return Reach("earlier conversations with this person or in this room")
         case "skills", _:

@@ -37,6 +37,9 @@ class Entries(Rows[Entry]):
             select = select.where(_entries.c.created_at < until)
         return self._as_spans(select.order_by(_entries.c.input_id.desc()).limit(most))
 
+    def spans_of(self, input_id: int, **conversations: Any) -> list[Span]:
+        return self._as_spans(_spans(conversations).where(_entries.c.input_id == input_id))
+
     def spans_holding(self, fragments: Sequence[str], most: int, **conversations: Any) -> list[Span]:
         """Those with the most and the rarest of the fragments, and of equals the latest."""
         flags = [sa.func.max(_holds(each)).label(f"has_{at}") for at, each in enumerate(fragments)]

@@ -4,6 +4,7 @@ from botyard.tools import Toolset
 from botyard.toolsets import (
     bot,
     files,
+    knowledge,
     manager,
     memory,
     misc,
@@ -24,7 +25,7 @@ _TOOLSETS = {
     "files": files.toolset,
     "memory": memory.toolset,
     "skills": skills.toolset,
-    "search": Toolset([*search.toolset, *requesting.toolset]),
+    "search": Toolset([*search.toolset, knowledge.search_collections, *requesting.toolset]),
     "work": work.toolset,
     "workspace_ext": workspace_ext.toolset,
 }

@@ -10,6 +10,7 @@ from botyard.runtime.audiences import Viewer
 from botyard.runtime.contexts import AtomicContext
 from botyard.runtime.notes import Notes, folded
 from botyard.tools import Arguments, ToolError, tool
+from botyard.toolsets.knowledge import forget_in_pages
 
 MOST_OPERATIONS = 50
 LONGEST_QUERY = 500
@@ -93,9 +94,12 @@ def _forget(notes: Notes, query: str) -> str:
     if not 2 <= len(folded(query)) <= LONGEST_QUERY:
         raise ToolError(f"forget needs a query of 2 to {LONGEST_QUERY} characters: the text to forget.")
     gone, kept = notes.forget(query)
-    lines = [
-        f"Notes erased here: {gone}. No note of this person's contains it now, nor will recall find it.",
-        f"Notes that still contain it, which only their author or an owner can change: {kept}." * bool(kept),
-        "Transcripts, files and knowledge pages are not erased. For that the operator has `botyard forget`.",
+    pages_changed, pages_kept = forget_in_pages(notes.tx, notes.viewer, query)
+    lines = [f"Notes erased here: {gone}. Knowledge pages that lost it: {pages_changed}."]
+    if kept := kept + pages_kept:
+        lines.append(f"Notes and pages that have it, which only their author or an owner can change: {kept}.")
+    lines += [
+        "It is gone from all this person's notes, and recall will not show their earlier runs that hold it.",
+        "Transcripts, files and pages read from a source are not erased: the operator has `botyard forget`.",
     ]
-    return " ".join(filter(None, lines))
+    return " ".join(lines)

@@ -85,8 +85,7 @@ async def recall_history(
 
 async def _read(context: CallContext, number: int) -> str:
     def find(tx: Transaction, viewer: Viewer, within: dict[str, Any]) -> list[Run]:
-        spans = tx.entries.latest_spans(1, before=number + 1, **within)
-        spans = [span for span in spans if span.input_id == number]
+        spans = tx.entries.spans_of(number, **within)
         return list(runs_at(tx, viewer, context.conversation, spans, with_calls=True))
 
     if not (runs := await _look(context, find)):
