@@ -129,3 +129,9 @@ async def test_the_yards_own_secrets_and_state_are_left_alone(shop, monkeypatch)
 async def test_a_missing_variable_stops_nothing_and_env_sets_one(shop):
     shop.configure("timezone: ${ZONE}\nschedules: {id: a, every: 1h, text: '${NOTE}'}", ("Sell.", "${TASK}"))
     await shop.passes("- wait: 1h\n- bot: Stretch", "env: {NOTE: Stretch}")
+
+
+async def test_a_summary_takes_none_of_the_models_lines(shop):
+    shop.configure("limits: {history: 4}")
+    result = await shop.passes("".join(f"- member: Hi\n- model: No {n}\n- bot: No {n}\n" for n in range(4)))
+    assert "summarises" in str(result)

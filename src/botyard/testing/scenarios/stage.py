@@ -20,13 +20,13 @@ from botyard.testing.scenarios.copies import Copy
 from botyard.testing.scenarios.journal import Journal
 from botyard.testing.scenarios.observed import Posted
 from botyard.testing.scenarios.process import Process, StagedSetup, hang
-from botyard.testing.scenarios.replies import Replies
+from botyard.testing.scenarios.replies import Made, Replies
 from botyard.testing.scenarios.scenario import Failure, Line, Scenario
 from botyard.testing.scenarios.served import StandInServers
 from botyard.testing.scenarios.spec import Crash, RateLimit
 from botyard.testing.scenarios.tools import intercepted, run_or_stub
 from botyard.testing.scenarios.wire import Wire
-from botyard.testing.script import ScriptedModel
+from botyard.testing.script import SUMMARY, ScriptedModel
 from botyard.tools import AnyTool, Arguments, Scope, ToolContext
 from botyard.yard import Yard
 
@@ -144,6 +144,10 @@ class Stage:
         return Fault("drop_after" if mishap.when == "after" else "drop_before")
 
     async def _respond(self, process: Process, scope: Scope, request: Request) -> Response:
+        if request.is_summary:  # It takes none of the scenario's lines.
+            await _unless_dead(process)
+            self._journal.note(f"model ({scope.agent_id})", "(summarises the conversation)")
+            return Made().response(SUMMARY, [])
         if not process.is_dead and (crash := self._strikes("model")):
             self.crash(crash)
         await _unless_dead(process)
