@@ -2,10 +2,11 @@
 
 import pytest
 
+from botyard.testing.script import Call
 from botyard.testing.server import until
 from botyard.toolsets.knowledge import library, pages
 from harness import OTHER, OWNER, STRANGER
-from knowing import HANDBOOK, ask, settings, stored, use
+from knowing import HANDBOOK, ask, run, settings, stored, use
 
 
 @pytest.fixture
@@ -82,3 +83,28 @@ async def test_search_by_meaning_uses_vectors_that_outlast_a_restart_and_an_edit
     answer = await ask(bot, "where to leave my bicycle")
     assert answer.index("cellar") < answer.index("Salaries")
     assert (await stored(bot))[0].vector == pay.vector
+
+
+async def test_forget_takes_a_text_out_of_pages_and_the_index(bot):
+    await use(bot, "save", page="Me", text="Likes tea.\nLives in Elm\nStreet 4.\nHas a cat.")
+    await use(bot, "save", page="Elm Street", text="Keys under the mat.")
+    await use(bot, "save", page="Office", text="It is in Elm Street.", shared=True, by=OWNER)
+    assert "Lives" in await ask(bot, "lives")
+    await run(bot, Call("memory__memory", action="forget", query="elm street"))
+    assert "Nothing matches" in await ask(bot, "lives keys")
+    office, me = await stored(bot)
+    assert (office.text, me.text) == ("It is in Elm Street.", "Likes tea.\nHas a cat.")
+    assert "elm" not in me.terms
+
+
+async def test_search_collections_finds_only_those_in_sight(serve):
+    handbook = {"handbook": {"folder": "docs", "description": "Travel rules"}}
+    bot = await serve(settings(toolsets=["memory", "search"], knowledge=handbook), {"docs/cars.md": "Drive."})
+    await use(bot, "save", collection="diary", page="Travel plans", text="Rome")
+    search = Call("search__search_collections", query="travel")
+    assert "diary (1 page)" in await run(bot, search)
+    assert await run(bot, search, by=OTHER) == "handbook (1 page): Travel rules\ncars.md"
+
+    bot.configure(settings(toolsets=["search"]))
+    await run(bot, search)
+    assert bot.results[-1].is_error

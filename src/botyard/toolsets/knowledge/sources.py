@@ -38,7 +38,7 @@ async def reach(context: CallContext) -> Hosts:
     if (
         fetch is None
         or verdicts(fetch.tool, scope) != ["allow"]
-        or policies_on(fetch.tool, fetch.tool.classes().items(), scope, context.setup.catalog)
+        or policies_on(fetch.tool, fetch.tool.classes().items(), scope)
     ):
         raise ToolError(
             "This agent may not read web pages freely, so an address cannot be a source. "

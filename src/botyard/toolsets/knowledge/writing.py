@@ -72,7 +72,7 @@ def delete(view: View, name: str, *, shared: bool) -> Finish:
 
 
 async def ingest(view: View, name: str, *, shared: bool) -> str:
-    """The source that was read longest ago comes first, so a second call goes on where one left off."""
+    """The source that was tried longest ago comes first, so a second call goes on where one left off."""
     context, store = view.context, view.context.facilities.store
     chosen = [view.find(name, shared=shared)] if name else view.pages
     if name and chosen[0].kind == "saved":
@@ -85,7 +85,7 @@ async def ingest(view: View, name: str, *, shared: bool) -> str:
     due = await store.read(
         lambda tx: [
             page
-            for page in sorted(own, key=lambda page: (page.written_at, page.id))
+            for page in sorted(own, key=lambda page: page.id)
             if page.kind == "url" or (page.kind == "file" and sources.file_has_changed(tx, context, page))
         ]
     )
