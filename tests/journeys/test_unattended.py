@@ -87,13 +87,13 @@ async def test_a_scheduled_bot_reads_with_an_earlier_login_asks_another_bot_and_
         model.queue(Call("bot__browser", url=f"{site.url}/login", steps=steps), "Signed in")
         async with Server(tmp_path, channels=1) as server:
             await slack.say("sign in")
-            await until(lambda: slack.posts, timeout=200)
+            await until(lambda: any(post.text == "Signed in" for post in slack.posts), timeout=200)
             await server.kill()
 
             schedule = {"id": "check", "every": "2s", "prompt": "Check.", "to": f"slack:{slack.room_id(1)}"}
             (tmp_path / "bot.yaml").write_text(json.dumps(watcher | {"schedules": schedule}))
             await server.start()
-            await until(lambda: len(slack.posts) > 1, timeout=200)
+            await until(lambda: any("analyst says" in post.text for post in slack.posts), timeout=200)
 
     report = slack.posts[1]
     assert (report.place.room, report.text) == (slack.room_id(1), "The analyst says: That is cheap.")

@@ -1,4 +1,6 @@
 import asyncio
+import shutil
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -45,6 +47,12 @@ async def test_a_stale_recording_says_so(shop, model, file, old, new, why):
     shop.write(file, (shop.root / file).read_text().replace(old, new))
     failure = str((await shop.run()).failure)
     assert "stale" in failure and why in failure
+
+
+async def test_a_recording_of_the_first_format_plays_back(shop, model):
+    shutil.copy(Path(__file__).with_name("format_1.test.json"), shop.root / "bot.test.json")
+    await shop.passes(STEPS, "stubs: {web_fetch: {with: {url: a}, returns: b}}")
+    assert model.requests == []
 
 
 async def test_a_run_that_fails_is_not_recorded(shop, model):

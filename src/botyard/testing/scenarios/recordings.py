@@ -13,6 +13,7 @@ from botyard.testing.scenarios.matching import as_json
 from botyard.testing.scenarios.replies import Live, Made, Replies, latest_prompt
 from botyard.testing.scenarios.scenario import Failure, Scenario
 from botyard.tools import Scope
+from botyard.toolsets import BUILT_IN
 
 _AGAIN = "Record it again with: botyard test --record"
 
@@ -31,6 +32,8 @@ class _Recording(BaseModel):
     steps: str
     """A digest of what happens in the scenario. What it expects can change freely."""
     replies: list[_Take]
+    format: int = 1
+    """In 1, the digests of tools and instructions took in Botyard's own, which upgrades change."""
 
 
 _File = TypeAdapter(dict[str, _Recording])
@@ -60,10 +63,14 @@ def _steps(scenario: Scenario) -> str:
 
 
 def _setup(scope: Scope, request: Request) -> dict[str, str]:
+    """Only what the author wrote, so that a recording outlasts an upgrade."""
+    own_tools = [asdict(tool) for tool in request.tools if tool.name.partition("__")[0] not in BUILT_IN]
+    bindings = scope.agent.model_dump(include={"toolsets", "allowed_tools"}, exclude_unset=True)
+    descriptions = [agent.description for agent in scope.bot.roster.values()]
     return {
         "model": _digest([model.name for model in scope.agent.model]),
-        "tools": _digest([asdict(tool) for tool in request.tools]),
-        "instructions": _digest(request.instructions),
+        "tools": _digest([own_tools, bindings]),
+        "instructions": _digest([redact(scope.agent.instructions), descriptions]),
     }
 
 
@@ -89,7 +96,7 @@ class Recorder(Live):
 
     def finish(self) -> None:
         if self._takes:
-            recording = _Recording(steps=_steps(self._scenario), replies=self._takes)
+            recording = _Recording(steps=_steps(self._scenario), replies=self._takes, format=2)
             recordings = _read(self._scenario) | {self._scenario.name: recording}
             recording_file(self._scenario).write_bytes(_File.dump_json(recordings, indent=2) + b"\n")
 
@@ -120,7 +127,7 @@ class Playback(Replies):
         # A prompt may hold an id that is new in each run.
         take = next((take for take in own if take.prompt == latest_prompt(request)), own[0])
         for name, digest in _setup(scope, request).items():
-            if take.setup.get(name) != digest:
+            if take.setup.get(name) != digest and (self._recording.format > 1 or name == "model"):
                 raise _stale(f"it was made before a change to the {name} of {scope.agent_id}")
         self._unused.remove(take)
         return self._made.response(take.text, take.calls)
