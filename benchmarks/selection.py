@@ -1,4 +1,4 @@
-"""How often a bot with many tools offers its model the right one: `python -m benchmarks.selection [FOLDER]`.
+"""How often a bot with many tools offers its model the right one: `python -m benchmarks.selection FOLDER`.
 
 Each query is a message to a real yard, and what counts is the tools in the request that reaches the model.
 """
@@ -150,13 +150,7 @@ def read(folder: Path) -> tuple[dict[str, str], list[Query]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "folder",
-        nargs="?",
-        type=Path,
-        default=Path(__file__).with_name("toole"),
-        help="With tools.json and queries.jsonl. Default: the ToolE sample.",
-    )
+    parser.add_argument("folder", type=Path, help="With tools.json and queries.jsonl. See docs/search.md.")
     tools, queries = read(parser.parse_args().folder)
     both, keywords = (asyncio.run(measure(tools, queries, embeddings=each)) for each in (True, False))
     title = f"{len(tools)} tools, {len(queries)} queries"
