@@ -1,13 +1,13 @@
 import pytest
 
 from botyard.testing.script import Call
-from harness import OTHER, OWNER
+from harness import MEMBER, OTHER, OWNER
 from remembering import SITE, apply, forget, use
 
 
 @pytest.fixture
 async def bot(serve):
-    yaml = "toolsets: [system, misc, memory, site]\ncatalog: {site: {python: site_tools.py}}"
+    yaml = "toolsets: [system, bot, misc, memory, site]\ncatalog: {site: {python: site_tools.py}}"
     return await serve(f"{yaml}\nagents: {{aide: {{instructions: Aid.}}}}", SITE)
 
 
@@ -54,6 +54,21 @@ async def test_nothing_is_recalled_outside_its_audience(bot):
         assert "Nothing earlier" in await recall(bot, "luck", **where)
         assert "hunting" not in await history(bot, where)
         assert "no run 1" in await history(bot, where, run=1)
+
+
+@pytest.mark.parametrize("room", ["hall", None])
+async def test_of_anothers_scheduled_run_only_what_was_posted_is_recalled(bot, room):
+    await exchange(bot, "Hello", "Hello.", room=room)
+    job = {"prompt": "Invite them, and keep the layoffs quiet", "after": "1m", "to": f"mem:{room or MEMBER}"}
+    await use(bot, Call("bot__schedule", action="create", **job), by=OWNER)
+    ask = Call("system__invoke_agent", agent_id="aide", prompt="Date the layoffs")
+    bot.model.queue(ask, Call("work__task_complete", result="The layoffs are at noon"), "Meeting at noon.")
+    assert await bot.advance(60) == ["Meeting at noon."]
+
+    found = await recall(bot, "noon layoffs", room=room)
+    runs = [await history(bot, {"room": room}, run=number) for number in range(3, 6)]
+    assert "Answered: Meeting at noon." in found
+    assert "layoffs" not in "".join([found, await history(bot, {"room": room}), *runs])
 
 
 async def test_runs_are_listed_a_page_at_a_time_and_read_with_their_calls(bot, monkeypatch):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from botyard.agent.prompt import SILENCE
+from botyard.common.words import Origin
 from botyard.models.messages import Prompt, Reply
 from botyard.policy.verdicts import TASK_COMPLETE
 from botyard.runtime.audiences import Viewer
@@ -39,24 +40,31 @@ def runs_at(
     omissions = tx.omissions.find(bot=viewer.bot)
     for span in spans:
         turn = tx.inputs.get(span.input_id)
-        is_here, principal = span.conversation_id == asking.id, turn.actor.principal
-        if is_here and turn.state == "active":
+        conversation, principal = tx.conversations.get(span.conversation_id), turn.actor.principal
+        if conversation.id == asking.id and turn.state == "active":
             continue
-        # A room saw what was said in its other threads, but not what tools gave to other people there.
-        shows_calls = with_calls and (is_here or principal == viewer.principal)
-        lines = list(_lines(tx, span, shows_calls))
+        lines = list(_lines(tx, span, with_calls))
+        if conversation.root_id != asking.root_id and principal != viewer.principal:
+            lines = [line for line in lines if _was_posted(line, turn, conversation)]
         text = folded(" ".join(line.text for line in lines))
-        if not any(
+        if lines and not any(
             each.text in text
             and turn.created_at <= each.created_at
             and (each.principal == principal or each.audience in viewer.visible)
             for each in omissions
         ):
             outside = tx.budgets.get(turn.joined or turn.budget_id).outside_content
-            yield Run(turn, tx.conversations.get(span.conversation_id), lines, outside)
+            yield Run(turn, conversation, lines, outside)
 
 
-def _lines(tx: Transaction, span: Span, shows_calls: bool) -> Iterator[Line]:
+def _was_posted(line: Line, turn: Input, conversation: Conversation) -> bool:
+    """A room never saw a schedule's prompt, which may be from a direct chat, nor what tools gave others."""
+    if line.kind == "asked":
+        return turn.origin is Origin.PERSON and turn.command is None
+    return line.kind == "answered" and conversation.kind != "child"
+
+
+def _lines(tx: Transaction, span: Span, with_calls: bool) -> Iterator[Line]:
     for entry in tx.entries.within(span):
         if entry.message["kind"] == "prompt":
             yield Line("asked", Prompt.model_validate(entry.message).text)
@@ -69,7 +77,7 @@ def _lines(tx: Transaction, span: Span, shows_calls: bool) -> Iterator[Line]:
         ):
             if call.name in (TASK_COMPLETE, "task_complete") and call.state == "done" and not call.is_error:
                 yield Line("answered", str(json.loads(call.arguments)["result"]))
-            elif shows_calls:
+            elif with_calls:
                 # Unescaped, or else a forgotten word could hide in the arguments.
                 yield Line("called", f"{call.name} {_unescaped(call.arguments)}\n{call.result}")
 
