@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from botyard.cli import app
 from botyard.common.enclosures import Upload
-from botyard.runtime.keeping import ATTACHMENTS, keep
+from botyard.runtime.keeping import ATTACHMENTS, RESULTS, keep
 from botyard.runtime.outbox import post
 from botyard.store import erasing, traces
 from botyard.store.columns import tables
@@ -77,6 +77,9 @@ async def test_nothing_of_a_person_is_left_in_the_bytes_and_others_carry_on(bot)
     await leave_traces(bot)
     await use(bot, Call("files__write_file", path="a.txt", content=SECRET * 5000))
     await leave_traces(bot, room="hall")
+    await bot.yard.store.write(
+        lambda tx: keep(tx, tx.conversations.first(room="hall"), ATTACHMENTS, "mine.txt", SECRET.encode())
+    )
     await bot.say("/timezone Asia/Tokyo")
     bot.model.queue(SECRET, SECRET)
     assert await bot.advance(3600) == [SECRET, SECRET]
@@ -85,7 +88,6 @@ async def test_nothing_of_a_person_is_left_in_the_bytes_and_others_carry_on(bot)
     def enclose(tx):
         hall, turn = tx.conversations.first(room="hall", key=""), tx.inputs.last(origin="schedule")
         tx.conversations.update(hall, summary=f"Somebody said {SECRET}")
-        keep(tx, hall, ATTACHMENTS, "mine.txt", SECRET.encode())
         keep(tx, hall, ATTACHMENTS, "theirs.txt", b"Minutes")
         post(
             tx,
@@ -109,6 +111,26 @@ async def test_nothing_of_a_person_is_left_in_the_bytes_and_others_carry_on(bot)
     assert await bot.advance(2 * 86400) == []
     await briefed(bot)
     assert len(bot.model.requests[-1].history) == 1
+
+
+async def test_a_colleagues_files_stay_although_the_person_named_them(bot):
+    for person in (OTHER, MEMBER):
+        await use(bot, Call("files__list_files"), by=person, room="hall")
+
+    def enclose(tx):
+        hall = tx.conversations.first(room="hall")
+        keep(tx, hall, ATTACHMENTS, "minutes.txt", b"Minutes")
+        for call in tx.calls.find():
+            keep(tx, hall, RESULTS, f"{call.id}.txt", b"A long result")
+
+    await bot.yard.store.write(enclose)
+    bot.clock.advance(1)
+    bot.model.queue(Call("files__list_files"))
+    await bot.say("Is /attachments/minutes.txt there?", room="hall")
+    assert "/attachments/minutes.txt" in bot.results[-1].text
+    await erase(bot, MIA, "--yes")
+    left = await bot.read(lambda tx: tx.files.infos())
+    assert [file.path for file in left] == ["/attachments/minutes.txt", "/results/1.txt"]
 
 
 async def test_it_shows_what_it_will_erase_and_asks(bot):

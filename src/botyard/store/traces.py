@@ -141,23 +141,22 @@ class Traces:
                         self._add(record, among(table.c[name], fresh[parent]))
 
     def _find_what_turns_enclose(self) -> None:
-        """In a shared chat, only a turn's messages say which images and kept files are its own."""
+        """In a shared chat, only a turn's prompts and calls say which images and kept files are its own."""
         entries, calls, files = (tables[each].c for each in (records.Entry, records.Call, records.File))
-        texts = []
+        theirs = sa.select(calls.images).where(among(calls.id, self.ids[records.Call]))
+        self.ids[records.Media].update(*self._connection.scalars(theirs))
+        quoting = self.naming_them(records.Call, "result")
+        results = {f"/results/{call_id}.txt" for call_id in self.ids[records.Call] | quoting}
+        self._add(records.File, among(files.folder, self.shared) & among(files.path, results))
+
         in_shared = among(entries.conversation_id, self.shared) & among(entries.id, self.ids[records.Entry])
-        for message in self._connection.scalars(sa.select(entries.message).where(in_shared)):
+        messages = sa.select(entries.message, entries.created_at).where(in_shared)
+        for message, at in self._connection.execute(messages).all():
             self.ids[records.Media] |= {*message.get("media", ())}
-            texts.append(message.get("text", ""))
-        theirs = sa.select(calls.result, calls.images).where(among(calls.id, self.ids[records.Call]))
-        for result, images in self._connection.execute(theirs):
-            self.ids[records.Media] |= {*images}
-            texts.append(result)
-        paths = {
-            path.rstrip(".")
-            for text in texts
-            for path in re.findall(r"/(?:attachments|results)/[\w.-]+", text)
-        }
-        self._add(records.File, among(files.folder, self.shared) & among(files.path, paths))
+            if named := re.findall(r"/attachments/[\w.-]*[\w-]", message.get("text", "")):
+                # Anybody can mention a file. The prompt that brought it was stored in the same commit.
+                brought = among(files.path, named) & (files.updated_at == at)
+                self._add(records.File, among(files.folder, self.shared) & brought)
 
     def _add(self, record: type, condition: sa.ColumnElement[bool]) -> None:
         self.ids[record] |= self._scalars(sa.select(tables[record].c.id).where(condition))
