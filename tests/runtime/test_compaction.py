@@ -7,7 +7,8 @@ import pytest
 
 from botyard.models.contract import Usage
 from botyard.testing.script import TOO_LONG, Call, Fail, Hang
-from harness import MEMBER, OTHER
+from botyard.testing.server import until
+from harness import MEMBER, OTHER, OWNER
 
 FACT = re.compile(r"the key is under the \w+")
 FILLER = "Some more talk about the weather. " * 20
@@ -257,6 +258,31 @@ async def test_a_message_for_a_bot_that_is_compacting_is_delivered(desk):
     assert bot.texts() == ["ok"] * 4
 
 
+async def test_so_is_a_message_from_another_bot(serve):
+    scout = {"bots/scout.yaml": "{instructions: Scout., limits: {history: 4}}"}
+    bot = await serve("toolsets: [bot]\ncontacts: [scout]", scout)
+    written = asyncio.Future()
+
+    def script(seen):
+        text = seen.last.text.splitlines()[-1]
+        if seen.instructions.startswith("Scout."):
+            return f"Heard {text}"
+        if seen.last.kind == "return":
+            return "NO_REPLY"
+        return text if text.startswith("Heard") else Call("bot__message_bot", to="scout", text=text)
+
+    bot.model.script, bot.model.summariser = script, lambda seen: written
+    await bot.say("one")
+    await bot.say("two")
+    await bot.send("three")
+    await until(lambda: summaries(bot))
+    await bot.send("four")
+    await until(lambda: bot.read(lambda tx: tx.inputs.first(origin="bot", text="four")))
+    written.set_result("Talk.")
+    await bot.settle()
+    assert bot.texts() == ["Heard one", "Heard two", "Heard three", "Heard four"]
+
+
 async def test_a_summary_that_a_restart_cut_short_is_written_again(desk):
     bot = await compacting(desk, lambda seen: Hang())
     bot.model.summariser = lambda seen: "Talk."
@@ -280,6 +306,21 @@ async def test_a_summary_counts_towards_the_caps_but_not_the_budget_of_requests(
     await bot.say("fourth")
     assert "spending limit" in (await bot.say("fifth"))[-1]
     assert len(bot.model.requests) == 5
+
+
+async def test_notes_and_skills_at_their_caps_leave_room_in_a_small_window(serve):
+    skills = {f"skills/s{at}/SKILL.md": f"---\ndescription: {FILLER}\n---\nGo." for at in range(20)}
+    bot = await serve(windowed(8000, toolsets="memory, skills"), {"book.py": PAGES} | skills)
+    model = Strict(bot.model, 6000, chars_in_a_token=3)
+    for target in ("memory", "user"):
+        notes = [{"op": "add", "text": f"{target} {at} {FILLER}"} for at in range(5)]
+        bot.model.queue(Call("memory__memory", action="apply", target=target, operations=notes))
+        assert await bot.say("Remember", by=OWNER) == ["ok"]
+
+    told = bot.model.requests[-1].instructions
+    assert model.refused == 0
+    assert all(f"- s{at}: Some more talk" in told for at in range(20))
+    assert "- memory 0 " in told and told.endswith("The action read lists them all.)")
 
 
 async def test_two_thousand_turns_on_a_small_window_keep_a_fact_from_the_first(desk):

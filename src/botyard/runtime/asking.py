@@ -54,7 +54,8 @@ class Asker:
         self._unbilled.add(step.conversation.id, caps)
 
         most = sys.maxsize if scope.kind == "session" else scope.agent.limits.history
-        fitted = self._compactor.fit(step, self._without_history(step, toolbox), self._window, most)
+        bare = self._without_history(step, toolbox, self._window)
+        fitted = self._compactor.fit(step, bare, self._window, most)
         self._has_paid = isinstance(fitted, SummaryDue)
         self.has_asked |= isinstance(fitted, Request)
         return fitted
@@ -96,12 +97,12 @@ class Asker:
     async def _measure(self) -> None:
         self._window = await self._turn.setup.models.measure(self._turn.scope.agent.model)
 
-    def _without_history(self, step: Step, toolbox: Toolbox) -> Request:
+    def _without_history(self, step: Step, toolbox: Toolbox, window: Window) -> Request:
         setup, scope = step.setup, self._turn.scope
         deferred = selection.deferred(step.tx, step.conversation, scope, toolbox)
         if setup.model(scope).calls_tools:
             contacts = setup.contact_cards(scope.bot)
-            told = instructions(scope, toolbox, contacts, deferred, briefing(step, scope, toolbox))
+            told = instructions(scope, toolbox, contacts, deferred, briefing(step, scope, toolbox, window))
         else:
             told = redact(scope.agent.instructions)
         tools = [
