@@ -1,6 +1,7 @@
 """Where stored history becomes a model's input."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter
@@ -11,6 +12,7 @@ from botyard.models.window import size_of
 from botyard.runtime import media
 from botyard.store import Transaction
 from botyard.store.records import Call, Conversation, Entry
+from botyard.store.runs import BareEntry
 
 _stored = TypeAdapter[Prompt | Reply](Annotated[Prompt | Reply, Field(discriminator="kind")])
 
@@ -36,7 +38,7 @@ def append(
 
 def passages(tx: Transaction, conversation: Conversation) -> list[Passage]:
     """Those that no summary has replaced."""
-    entries = tx.entries.after(conversation.history_after, conversation_id=conversation.id, hidden=False)
+    entries = tx.entries.shown_after(conversation.history_after, conversation.id)
     calls = tx.calls.after(conversation.history_after, "entry_id", conversation_id=conversation.id)
     return _passages(tx, conversation.id, entries, calls)
 
@@ -48,7 +50,7 @@ def prompt_at(tx: Transaction, conversation: Conversation, entry_id: int) -> lis
 
 
 def _passages(
-    tx: Transaction, conversation_id: str, entries: list[Entry], calls: list[Call]
+    tx: Transaction, conversation_id: str, entries: Sequence[Entry | BareEntry], calls: list[Call]
 ) -> list[Passage]:
     calls_of: dict[int | None, list[Call]] = defaultdict(list)
     for call in calls:
@@ -56,7 +58,7 @@ def _passages(
     has_images = any("media" in entry.message for entry in entries) or any(call.images for call in calls)
     images = media.held(tx, conversation_id) if has_images else {}
 
-    def passage(entry: Entry) -> Passage:
+    def passage(entry: Entry | BareEntry) -> Passage:
         message = _stored.validate_python(entry.message)
         if isinstance(message, Prompt):
             prompt = media.illustrated(message, entry.message.get("media", ()), images)

@@ -1,19 +1,36 @@
-"""Finding turns among all the transcripts of an audience. These read many rows, so use `Store.scan`."""
+"""Reading transcripts. A search for spans reads all those of an audience, so use `Store.scan` for it."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from pydantic_core import from_json
 
 from botyard.store.columns import tables
+from botyard.store.prepared import Prepared
 from botyard.store.records import Conversation, Entry
 from botyard.store.rows import Rows
 
 _entries = tables[Entry]
 _conversations = tables[Conversation]
+
+_SHOWN_AFTER = Prepared(
+    sa.select(_entries.c.id, _entries.c.input_id, sa.cast(_entries.c.message, sa.Text).label("json"))
+    .where(_entries.c.conversation_id == sa.bindparam("conversation"), _entries.c.id > sa.bindparam("after"))
+    .where(~_entries.c.hidden)
+    .order_by(_entries.c.id)
+)
+
+
+class BareEntry(NamedTuple):
+    """What a request needs of an entry. Each request reads hundreds, and whole records cost far more."""
+
+    id: int
+    input_id: int | None
+    message: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -27,6 +44,10 @@ class Span:
 
 
 class Entries(Rows[Entry]):
+    def shown_after(self, entry_id: int, conversation_id: str) -> list[BareEntry]:
+        rows = _SHOWN_AFTER.run(self._connection, {"conversation": conversation_id, "after": entry_id})
+        return [BareEntry(row["id"], row["input_id"], from_json(row["json"])) for row in rows]
+
     def latest_spans(
         self, most: int, *, before: int | None = None, until: datetime | None = None, **conversations: Any
     ) -> list[Span]:
