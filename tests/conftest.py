@@ -32,6 +32,12 @@ def no_real_services(monkeypatch):
             monkeypatch.delenv(name)
 
 
+@pytest.fixture(autouse=True)
+def no_earlier_secrets(monkeypatch):
+    """They are known to the whole process, and a preview holds back whatever could begin one."""
+    monkeypatch.setattr("botyard.common.secrets._known", ())
+
+
 @pytest.fixture(autouse=True, scope="session")
 def migrated_once(tmp_path_factory):
     """A new database is a copy of one that the migrations made, since running them takes most of a test."""
