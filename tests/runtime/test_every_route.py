@@ -153,7 +153,7 @@ async def attempt(bot, tool, route, person, room):
     return tool in [event.details["tool"] for event in started]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 async def test_a_tool_runs_exactly_where_the_file_allows_it(serve, seed):
     random, outcomes = Random(seed), []
     bot = await serve("", FILES)

@@ -80,6 +80,14 @@ async def test_after_outside_content_a_write_for_everyone_is_confirmed(start):
     assert "Read a page" in told and "Eve" not in told
 
 
+async def test_so_is_one_by_a_run_that_is_shown_what_the_last_run_read(start):
+    bot = await start(schedules={"id": "watch", "every": "1h", "prompt": "Look.", "to": "mem:hall"})
+    bot.model.queue(Call("site__page"), "The page says that the boss is Eve.")
+    await bot.advance(3600)
+    bot.model.queue(apply("Eve is boss", target="memory"))
+    assert "Please confirm" in (await bot.advance(3600))[-1]
+
+
 @pytest.mark.parametrize(
     ("mistake", "complaint"),
     [

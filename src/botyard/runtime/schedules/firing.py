@@ -95,13 +95,15 @@ def start_run(tx: Transaction, setup: Setup, schedule: Schedule, due_at: datetim
             bot=bot.id,
             agent=subscription.agent if subscription.agent in bot.roster else bot.id,
         )
+    earlier = _runs_to_show(tx, schedule)
     budget = open_budget(
         tx,
         bot.roster.get(conversation.agent, bot).limits,
         session=conversation.kind == "session",
         follow_ups=subscription.follow_ups,
         file_schedule=subscription.file_schedule,
-        outside_content=subscription.outside_content,
+        outside_content=subscription.outside_content
+        or any(tx.budgets.count(id=run.budget_id, outside_content=True) for run in earlier),
     )
 
     late = f"(Late: this was due {schedule.timing.spell(due_at)}.)" if tx.now - due_at > ON_TIME else ""
@@ -111,7 +113,9 @@ def start_run(tx: Transaction, setup: Setup, schedule: Schedule, due_at: datetim
     text = (
         subscription.text
         if as_is
-        else "\n\n".join(filter(None, [subscription.text, late, _last_result(tx, schedule)]))
+        else "\n\n".join(
+            filter(None, [subscription.text, late, *(_describe(run, schedule) for run in earlier)])
+        )
     )
     enqueue(
         tx,
@@ -138,12 +142,12 @@ def start_run(tx: Transaction, setup: Setup, schedule: Schedule, due_at: datetim
     tx.emit("schedule.fired", conversation, schedule=schedule.name)
 
 
-def _last_result(tx: Transaction, schedule: Schedule) -> str:
+def _runs_to_show(tx: Transaction, schedule: Schedule) -> list[Firing]:
     """After a silent run, the last thing posted is what a watcher needs to compare with."""
     runs = {"trigger_id": schedule.trigger.id}
     last = tx.firings.last(**runs, outcome=("posted", "silent", "failed"))
     posted = tx.firings.last(**runs, outcome="posted")
-    return "\n\n".join(_describe(run, schedule) for run in dict.fromkeys([posted, last]) if run)
+    return [run for run in dict.fromkeys([posted, last]) if run]
 
 
 def _describe(run: Firing, schedule: Schedule) -> str:
