@@ -1,10 +1,17 @@
 """A transcript in our own format, which is what the database holds."""
 
+import re
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, Field
 
 from botyard.common.images import Image, left_out
+
+NO_STAMP = "(Part of the same message, not a stamp:) "
+# An unquoted line that opens a bracket on a principal, a stamp's date or the runtime's name.
+_LIKE_A_STAMP = re.compile(
+    r"[^\w\[>]*\[[^\]]*?(?:\(\w+:|\(local\)|, \w+ \d{4}-\d\d-\d\d|\bruntime\b)", re.IGNORECASE
+)
 
 
 class Illustrated(BaseModel, frozen=True):
@@ -33,7 +40,12 @@ class Prompt(Illustrated, frozen=True):
 
     @property
     def full_text(self) -> str:
-        return f"{self.stamp}\n{self.text}" if self.stamp else self.text
+        """Providers run consecutive prompts together, so no line of one may pass for the start of another."""
+        if not self.stamp:
+            return self.text
+        lines = self.text.splitlines(keepends=True) if "[" in self.text else [self.text]
+        marked = (NO_STAMP + line if _LIKE_A_STAMP.match(line) else line for line in lines)
+        return f"{self.stamp}\n{''.join(marked)}"
 
 
 class Text(BaseModel, frozen=True):
