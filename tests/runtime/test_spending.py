@@ -59,3 +59,14 @@ async def test_usage_shows_a_member_their_own_and_an_owner_everybodys(serve):
         False,
     )
     assert f"`mem:{OTHER}`: 1 requests" in (await bot.say("/usage", by=OWNER))[0]
+
+
+async def test_a_schedule_that_meets_a_cap_all_day_runs_again_the_next(serve):
+    hourly = "schedules: [{id: news, cron: '0 * * * *', prompt: News., to: 'mem:hall'}]"
+    bot = await serve(f"limits: {{tokens_per_day: 100}}\n{hourly}")
+    await bot.say("hello")
+    for seconds in (3600, 3600, 3600, 3600):
+        await bot.advance(seconds)
+    assert bot.texts("hall") == []
+    await bot.advance(24 * 3600)
+    assert len(bot.texts("hall")) == 1

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -79,6 +79,9 @@ def stop_at(step: Step, cap: Cap) -> None:
         today = local_midnight(step.tx.now, step.setup.bots[cap.bot]).date()
         about = f"cap {cap.principal} {today}"
         post_once(step.tx, step.conversation, about, cap.refusal, step.input.budget_id, within=KEEP_NOTICES)
+    if step.conversation.kind == "firing":  # The cap lifts by itself, so it must not get the schedule paused.
+        (firing,) = step.tx.firings.find(budget_id=step.input.budget_id)
+        step.tx.triggers.update_all({"id": firing.trigger_id}, failures=0)
     fail(step, cap.refusal, announced=in_chat)
 
 
