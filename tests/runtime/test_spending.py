@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from botyard.testing.script import ScriptedModel
+from botyard.testing.server import until
 from harness import MEMBER, OTHER, OWNER
 
 STOPPED = "I have reached my spending limit for today, so I cannot answer until tomorrow."
@@ -25,7 +26,6 @@ def thirty_cents_a_request(monkeypatch):
 
 async def test_a_dollar_a_day_stops_ten_chats_at_once_and_each_is_told_once(serve, thirty_cents_a_request):
     bot = await serve("limits: {usd_per_day: 1}")
-    await bot.say("the first of the day")
     rooms = [f"room{number}" for number in range(10)]
     for _ in range(3):
         await asyncio.gather(*(bot.send("hello", room=room) for room in rooms))
@@ -70,3 +70,14 @@ async def test_a_schedule_that_meets_a_cap_all_day_runs_again_the_next(serve):
     assert bot.texts("hall") == []
     await bot.advance(24 * 3600)
     assert len(bot.texts("hall")) == 1
+
+
+async def test_stopping_a_request_is_no_way_around_a_cap(serve):
+    bot = await serve("limits: {tokens_per_person: 200}")
+    await bot.say("hello")
+    bot.model.script = lambda seen: asyncio.Future()
+    await bot.send("write a novel")
+    await bot.requests(2)
+    await bot.say("/stop")
+    await until(lambda: bot.read(lambda tx: tx.spending.count() == 2))
+    assert "You have reached your" in (await bot.say("another"))[0]

@@ -2,14 +2,14 @@
 
 import asyncio
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Literal
 
 from botyard.common.logs import get_logger
 from botyard.common.words import Actor, Origin, Role
 from botyard.definitions.bots import BotSpec
-from botyard.models.contract import Response
+from botyard.models.contract import Response, Usage
 from botyard.runtime.addresses import owners_chats
 from botyard.runtime.endings import fail
 from botyard.runtime.facilities import Facilities
@@ -86,7 +86,18 @@ def stop_at(step: Step, cap: Cap) -> None:
 
 
 def bill(step: Step, scope: Scope, response: Response) -> None:
-    """Record what a request cost. Only the one that crosses the line warns the owners."""
+    _charge(step, scope, response.reply.model, response.usage)
+
+
+def bill_stopped(step: Step, scope: Scope) -> None:
+    """A provider charges for a request that is cut off, but does not say how much."""
+    if last := step.tx.spending.last(bot=step.conversation.bot):
+        usage = Usage(last.input_tokens, last.output_tokens, last.cached_tokens, last.usd)
+        _charge(step, scope, last.model, usage)
+
+
+def _charge(step: Step, scope: Scope, model: str, usage: Usage) -> None:
+    """Only the request that crosses the line warns the owners."""
     tx, conversation, actor = step.tx, step.conversation, step.input.actor
     spend = tx.spending.add(
         Spend(
@@ -94,9 +105,9 @@ def bill(step: Step, scope: Scope, response: Response) -> None:
             conversation_id=conversation.id,
             root_id=conversation.root_id,
             principal=actor.principal,
-            model=response.reply.model,
+            model=model,
             created_at=tx.now,
-            **asdict(response.usage),
+            **asdict(usage),
         )
     )
     for cap in caps_on(tx, scope, actor):
@@ -115,14 +126,19 @@ class Unbilled:
         self.next_settled = asyncio.Event()
 
     def could_reach(self, tx: Transaction, cap: Cap) -> bool:
-        """If each costs what the bot's last request did."""
+        """If each costs what the bot's last request did. Its very first could cost anything."""
         whose = (cap.bot, cap.principal)
         count = sum(
             any((each.bot, each.principal) == whose for each in caps)
             for caps in self._by_conversation.values()
         )
-        last = tx.spending.last(bot=cap.bot) if count else None
-        return last is not None and cap.used + count * cap.cost_of(last) >= cap.most
+        if not count:
+            return False
+        last = tx.spending.last(bot=cap.bot)
+        return last is None or cap.used + count * cap.cost_of(last) >= cap.most
+
+    def holds(self, conversation_id: str) -> bool:
+        return bool(self._by_conversation.get(conversation_id))
 
     def add(self, conversation_id: str, caps: list[Cap]) -> None:
         self._by_conversation[conversation_id] = caps

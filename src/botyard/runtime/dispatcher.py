@@ -8,7 +8,7 @@ from typing import TypeAlias
 from botyard.agent.loop import run_turn
 from botyard.common.words import Role
 from botyard.models.contract import Progress
-from botyard.runtime.caps import Unbilled
+from botyard.runtime.caps import Unbilled, bill_stopped
 from botyard.runtime.claiming import announce_delay, claim, count_failure
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.inbox import resume_paused
@@ -26,13 +26,13 @@ class _Attempt:
     """One try at taking a conversation's next turn."""
 
     task: asyncio.Task[None]
-    epoch: int | None = None
-    """Known once a turn is claimed."""
+    turn: Turn | None = None
+    """Once it is claimed."""
     look_again = False
     """There may be work that no later event will announce."""
 
     def stop_if_older_than(self, epoch: int) -> None:
-        if self.epoch is not None and self.epoch < epoch:
+        if self.turn and self.turn.conversation.epoch < epoch:
             self.look_again = True
             self.task.cancel()
 
@@ -105,14 +105,19 @@ class Dispatcher:
         attempt = self._attempts[conversation_id] = _Attempt()
         # A task of its own, so that /stop can cancel the turn and leave the lane running.
         attempt.task = asyncio.create_task(self._claim_and_run(conversation_id, attempt))
+        unbilled = self._facilities.get(Unbilled)
         try:
             await attempt.task
         except asyncio.CancelledError:
             if (lane := asyncio.current_task()) and lane.cancelling():
                 raise
+            if (turn := attempt.turn) and unbilled.holds(conversation_id):
+                await self._store.write(
+                    lambda tx: bill_stopped(Step(tx, turn.setup, turn.conversation, turn.input), turn.scope)
+                )
         finally:
             del self._attempts[conversation_id]
-            self._facilities.get(Unbilled).settle(conversation_id)
+            unbilled.settle(conversation_id)
         return attempt.look_again
 
     async def _claim_and_run(self, conversation_id: str, attempt: _Attempt) -> None:
@@ -127,7 +132,7 @@ class Dispatcher:
                 return None
             turn = Turn(self._facilities, self._setup, setup, *claimed)
             turn.prepare(Step(tx, setup, turn.conversation, turn.input), setup)
-            attempt.epoch = turn.conversation.epoch  # Set here, since a /stop may be in the same commit.
+            attempt.turn = turn  # Set here, since a /stop may be in the same commit.
             attempt.look_again = tx.inputs.count(conversation_id=conversation_id, state="queued") > 0
             return turn
 
