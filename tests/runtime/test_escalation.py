@@ -54,3 +54,19 @@ async def test_one_person_can_escalate_only_so_often(serve):
     await bot.advance(3600)
     await escalate(bot)
     assert len(bot.texts("staff")) == 4
+
+
+async def test_the_person_who_is_called_in_private_can_resume_from_there(serve):
+    bot = await serve(BOT.replace("mem:staff", f"mem:@{MEMBER}"))
+    await escalate(bot)
+    await bot.say(re.search(r"/resume \w+", bot.texts(MEMBER)[0])[0], by=MEMBER)
+    assert await bot.say("hello?", by=STRANGER)
+
+
+async def test_a_wake_that_falls_due_meanwhile_is_not_lost(serve):
+    bot = await serve(f"{BOT}toolsets: [system, bot]")
+    bot.model.queue(Call("bot__schedule_wake", prompt="Ask about the parcel.", delay_s=600), "I will.")
+    await bot.say("check back later", by=MEMBER)
+    await escalate(bot, by=MEMBER)
+    (reminder,) = await bot.advance(600)
+    assert reminder.startswith("Reminder: Ask about the parcel.")

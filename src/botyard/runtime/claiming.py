@@ -97,6 +97,8 @@ def _begin(step: Step) -> None:
     if taken.origin is Origin.SCHEDULE and taken.command == POST_AS_IS:
         conclude(step, taken.text)
         step.end_turn()
+    elif taken.origin is Origin.SCHEDULE and step.conversation.silenced:
+        fail(step, "A person has taken over this chat.")  # That still posts what it was about.
     elif taken.command:
         commands.run_in_turn(step)
     elif not taken.enclosed:  # Or else the turn gathers what is enclosed first.

@@ -23,6 +23,7 @@ from botyard.channel import (
 from botyard.common.clock import Clock, backoff
 from botyard.common.logs import get_logger
 from botyard.common.words import Address
+from botyard.runtime import escalation
 from botyard.runtime.addresses import DIRECT
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.outbox import in_code
@@ -244,4 +245,6 @@ def _say_instead_of_file(tx: Transaction, post: Post, why: str) -> None:
 
 def _give_up(tx: Transaction, setup: Setup, post: Post, why: str) -> None:
     undeliverable(tx, setup, tx.posts.update(post, state="failed", error=why))
+    if post.bot in setup.bots:
+        escalation.call_off(tx, setup.bots[post.bot], post)
     tx.emit("post.failed", post.bot, post=post.id)

@@ -11,7 +11,7 @@ from botyard.runtime.addresses import room_address
 from botyard.runtime.outbox import in_code, post, verbatim
 from botyard.runtime.step import Step
 from botyard.store import Transaction
-from botyard.store.records import Conversation, Escalation
+from botyard.store.records import Conversation, Escalation, Post
 
 BACK = "I am answering here again."
 
@@ -35,18 +35,35 @@ def escalate(step: Step, settings: Escalate, summary: str, link: str | None) -> 
         verbatim(summary),
         f"I stay quiet there until somebody writes `/resume` in it, or `/resume {chat.id}` here.",
     ]
-    post(tx, room_address(tx, chat.bot, settings.to), "\n".join(lines), mention=settings.mention or "")
+    staff = room_address(tx, chat.bot, settings.to)
+    post(tx, staff, "\n".join(lines), step.input.budget_id, mention=settings.mention or "")
     step.post("I have asked a person to take over. I stay quiet here until `/resume`.")
 
 
-def may_resume_from(bot: BotSpec, role: Role, here: Conversation) -> bool:
+def call_off(tx: Transaction, bot: BotSpec, refused: Post) -> None:
+    """If this post was to call a person, nobody is coming, so the chat must not wait."""
+    if not (bot.escalate and refused.budget_id and refused.address == room_address(tx, bot.id, bot.escalate.to)):
+        return
+    turn = tx.inputs.first(budget_id=refused.budget_id)
+    if chat := tx.conversations.first(id=turn.root_id, silenced=True) if turn else None:
+        _speak_again(tx, chat, "No person could be reached, so the chat is yours again.", by=None)
+        post(tx, chat.address, f"Sorry, I could not reach a person. {BACK}", refused.budget_id)
+
+
+def may_resume_from(tx: Transaction, bot: BotSpec, role: Role, here: Conversation) -> bool:
     """Whether somebody in this chat may resume another."""
-    room = bot.escalate.to.split("/")[0] if bot.escalate else None
-    return role is Role.OWNER or (role is Role.MEMBER and room == f"{here.channel}:{here.room}")
+    if role is Role.MEMBER and bot.escalate:
+        staff = room_address(tx, bot.id, bot.escalate.to)
+        return (staff.channel, staff.room) == (here.channel, here.room)
+    return role is Role.OWNER
 
 
 def resume(tx: Transaction, chat: Conversation, by: Actor) -> None:
-    tx.conversations.update(chat, silenced=False)
     said = f"{by.principal} has given the chat back to you. What was said meanwhile needs no answer."
-    transcript.append(tx, chat, note(said))
-    tx.emit("chat.resumed", chat, by=by.principal)
+    _speak_again(tx, chat, said, by.principal)
+
+
+def _speak_again(tx: Transaction, chat: Conversation, why: str, by: str | None) -> None:
+    tx.conversations.update(chat, silenced=False)
+    transcript.append(tx, chat, note(why))
+    tx.emit("chat.resumed", chat, by=by)

@@ -68,7 +68,8 @@ class Presence:
     @contextmanager
     def shown(self, conversation: Conversation, taken: Input) -> Iterator[Progress]:
         activity = self._activities[conversation.id] = Activity(conversation, taken)
-        if conversation.kind != "firing":  # Nobody is waiting for one, and it may have nothing to say.
+        # Nobody is waiting for a firing, and it may have nothing to say.
+        if conversation.kind != "firing" and not conversation.silenced:
             self._lanes.wake(activity)
         try:
             yield activity

@@ -69,7 +69,7 @@ def resume(speaker: Speaker, chat_id: str) -> str:
     tx, here = speaker.tx, speaker.chat
     chat = tx.conversations.first(id=chat_id.lower() or here.id, bot=here.bot, silenced=True)
     if chat is None or (
-        chat.id != here.id and not escalation.may_resume_from(speaker.bot, speaker.role, here)
+        chat.id != here.id and not escalation.may_resume_from(tx, speaker.bot, speaker.role, here)
     ):
         raise BotyardError(f"{'No such chat is' if chat_id else 'This chat is not'} waiting for /resume.")
     if speaker.role is Role.GUEST:
