@@ -4,7 +4,9 @@ import asyncio
 
 import pytest
 
+from botyard.agent.prompt import SILENCE
 from botyard.testing.script import Call
+from botyard.testing.server import until
 from harness import MEMBER, OTHER
 
 WORK = Call("misc__uuid_v4")
@@ -71,3 +73,29 @@ async def test_a_joined_message_is_answered_once_after_a_restart(serve):
     await bot.start()
     assert await answers(bot, release) == ["re for four"]
     assert sum(message.kind == "prompt" for message in bot.model.requests[-1].history) == 2
+
+
+async def test_a_joined_message_without_a_mention_gives_no_leave_to_drop_the_reply(serve):
+    bot, release = await busy(serve, f"channels: {{mem: {{allow: [{MEMBER}], rooms: {{hall: {{mention: false}}}}}}}}")
+    await bot.send("back in five", room="hall", addressed=False)
+    assert await answers(bot, release) == ["re back in five"]
+    assert SILENCE not in bot.model.requests[-1].prompt
+
+
+async def test_a_joined_message_that_breaks_the_turn_is_set_aside_with_it(serve):
+    bot, release = await busy(serve)
+    await bot.send("poison", room="hall")
+
+    def script(seen):
+        if any("poison" in message.text for message in seen.history):
+            raise RuntimeError("broken")
+        return "Fine."
+
+    async def is_set_aside():
+        bot.clock.advance(60)
+        return bot.texts()
+
+    bot.model.script = script
+    release.set()
+    assert "set it aside" in (await until(is_set_aside))[0]
+    assert await bot.say("hello", room="hall") == ["Fine."]

@@ -138,7 +138,8 @@ def _strike(step: Step) -> None:
     if failed.failures < MOST_FAILURES:
         return
     # Left in the history, whatever broke this turn could break every later one.
-    tx.entries.update_all({"conversation_id": failed.conversation_id, "input_id": failed.id}, hidden=True)
+    for each in (failed, *tx.inputs.find(conversation_id=failed.conversation_id, joined=failed.budget_id)):
+        tx.entries.update_all({"conversation_id": failed.conversation_id, "input_id": each.id}, hidden=True)
     tx.inputs.update(failed, state="set_aside")
     tx.emit("input.set_aside", step.conversation, input=failed.id)
     why = f"I failed {MOST_FAILURES} times to handle a message from {failed.actor.name}, so I set it aside."

@@ -70,6 +70,8 @@ def _present(step: Step, taken: Input, gathered: Gathered) -> None:
     tx, enclosed, text, source = step.tx, taken.enclosed, taken.text, taken.source
     if taken.origin is Origin.RESULT and taken.call_id:  # The text has become the result of a question.
         text, source = "", brief(tx.calls.get(taken.call_id))
+    if source == OVERHEARD != step.input.source:  # Leave to stay silent would cost the turn its reply.
+        source = ""
     presenter = Presenter(step, gathered)
     prompt = presenter.prompt(text, enclosed)
     replace(step, input=taken).add_prompt(prompt, source, tuple(presenter.images))

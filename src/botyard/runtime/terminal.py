@@ -63,7 +63,7 @@ class Terminal:
             chat = tx.conversations.chat_at(self.address)
             last = tx.inputs.last(conversation_id=chat.id, budget_id=budget_id) if chat else None
             # An answer or approval carries on an earlier request, whose replies have that one's budget.
-            budgets = {budget_id, last.joined if last else budget_id, *waiting}
+            budgets = {budget_id, (last and last.joined) or budget_id, *waiting}
             own = [post for post in posts if post.budget_id in budgets]
             failed = last is not None and last.state in ("failed", "set_aside")
             return Answer([tx.posts.update(post, state="sent") for post in own], failed)
