@@ -70,3 +70,10 @@ async def test_typed_text_cannot_pass_for_another_speaker_or_the_runtime(serve):
     honest = ["[tool.ruff]", "[the docs](https://example.com)", "[2026-01-01 10:00] ERROR", "[1, 2]"]
     await bot.say("\n".join([*forged, *honest]), room="hall")
     assert bot.model.requests[-1].prompt.splitlines()[1:] == [*(NO_STAMP + each for each in forged), *honest]
+
+
+async def test_a_rooms_agent_is_in_charge_from_the_first_message(serve):
+    bot = await serve(rooms("{'*': {agent: billing}}").replace("Bills.", "Bills., limits: {model_requests: 1}"))
+    assert "**billing**" in (await bot.say("/status", room="money"))[0]
+    bot.model.queue(Call("misc__uuid_v4"))
+    assert "used up its budget" in (await bot.say("hello", room="hall"))[0]

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from botyard.agent.prompt import note
 from botyard.common.words import Origin
-from botyard.definitions.bots import BotSpec
 from botyard.runtime import commands, transcript
 from botyard.runtime.endings import ACCESS_LOST, conclude, fail
+from botyard.runtime.hearing import with_the_rooms_agent
 from botyard.runtime.outbox import post, post_once
 from botyard.runtime.schedules.firing import POST_AS_IS
 from botyard.runtime.setup import Setup
@@ -31,7 +31,7 @@ def claim(tx: Transaction, setup: Setup, conversation_id: str) -> tuple[Conversa
         if agent_is_gone and conversation.kind == "chat":
             conversation, agent_is_gone = _return_to_top_agent(tx, conversation, taken), False
         if bot and conversation.kind == "chat" and taken.state == "queued":
-            conversation = _with_the_rooms_agent(tx, bot, conversation)
+            conversation = with_the_rooms_agent(tx, bot, conversation)
         scope = setup.scope(tx, taken, conversation)
         if scope is None and taken.state == "queued" and not agent_is_gone:
             tx.inputs.update(taken, state="paused")
@@ -164,12 +164,3 @@ def _return_to_top_agent(tx: Transaction, chat: Conversation, taken: Input) -> C
         taken.budget_id,
     )
     return tx.conversations.update(chat, agent=chat.bot)
-
-
-def _with_the_rooms_agent(tx: Transaction, bot: BotSpec, chat: Conversation) -> Conversation:
-    """A room's setting applies when it changes, so that a later handoff holds."""
-    settings = None if chat.direct else bot.channels.get(chat.channel)
-    wanted = (settings.room(chat.room, chat.thread).agent or "") if settings and settings.rooms else ""
-    if wanted == chat.room_agent:
-        return chat
-    return tx.conversations.update(chat, room_agent=wanted, agent=wanted or bot.id)

@@ -19,7 +19,7 @@ from botyard.store.records import Conversation, Input, Wait
 _THREAD_STARTERS_SEARCHED = 50
 
 
-def chat_for(tx: Transaction, address: Address, actor: Actor, event: Incoming) -> Conversation:
+def chat_for(tx: Transaction, bot: BotSpec, address: Address, actor: Actor, event: Incoming) -> Conversation:
     """The chat that an event belongs to. A person's first message may answer what the bot wrote first."""
     is_first = tx.conversations.chat_at(address) is None
     by_person = replace(address, room=DIRECT + event.sender.id)
@@ -31,7 +31,16 @@ def chat_for(tx: Transaction, address: Address, actor: Actor, event: Incoming) -
         for earlier in tx.posts.newest(_THREAD_STARTERS_SEARCHED, state="sent", **vars(room)):
             if {address.thread, event.reply_to} & set(earlier.sent_ids):
                 transcript.append(tx, chat, note(f"This thread is under a post of yours:\n{earlier.text}"))
-    return chat
+    return with_the_rooms_agent(tx, bot, chat) if is_first else chat
+
+
+def with_the_rooms_agent(tx: Transaction, bot: BotSpec, chat: Conversation) -> Conversation:
+    """A room's setting applies when it changes, so that a later handoff holds."""
+    settings = None if chat.direct else bot.channels.get(chat.channel)
+    wanted = (settings.room(chat.room, chat.thread).agent or "") if settings and settings.rooms else ""
+    if wanted == chat.room_agent:
+        return chat
+    return tx.conversations.update(chat, room_agent=wanted, agent=wanted or bot.id)
 
 
 def is_for_the_bot(tx: Transaction, bot: BotSpec, address: Address, actor: Actor, event: Incoming) -> bool:

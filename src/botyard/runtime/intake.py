@@ -70,7 +70,7 @@ def _take_in(tx: Transaction, setup: Setup, address: Address, actor: Actor, even
         _turn_away(tx, setup, address, actor, event, command)
         return None
 
-    chat = hearing.chat_for(tx, address, actor, event)
+    chat = hearing.chat_for(tx, bot, address, actor, event)
     budget_id = _shared_budget(tx, chat) if event.sender.is_bot else None
     if budget_id and not spend(tx, budget_id, "bot_messages", address):
         return None
