@@ -45,6 +45,7 @@ def read_message(message: discord.Message, source: Source, author: Author, own_i
         files=files_in(message, f"{source.id}/{message.id}"),
         quoted=quoted_by(message, own_id),
         in_thread=isinstance(source, discord.Thread),
+        secluded=isinstance(source, discord.Thread) and source.is_private(),
         message_id=str(message.id),
         for_others=not addressed and _names_others(message, answered),
     )
@@ -59,6 +60,7 @@ def read_interaction(interaction: discord.Interaction, source: Source) -> Incomi
         direct=source.guild is None,
         sent_at=interaction.created_at,
         in_thread=isinstance(source, discord.Thread),
+        secluded=isinstance(source, discord.Thread) and source.is_private(),
         message_id=str(interaction.id),
     )
     if interaction.type is discord.InteractionType.application_command:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from botyard.channel import Incoming, Place, Sender
 from botyard.runtime import notes
 from botyard.testing.script import Call
 from harness import MEMBER, OTHER, OWNER, STRANGER
@@ -166,3 +167,14 @@ async def test_an_agent_without_the_tool_is_told_nothing(start):
     await use(bot, apply("Likes tea"))
     bot.configure("")
     assert "tea" not in await briefed(bot)
+
+
+@pytest.mark.parametrize("secluded", [True, False])
+async def test_a_note_from_a_thread_reaches_its_room_unless_the_thread_is_private(start, secluded):
+    bot = await start()
+    bot.model.queue(apply("Is leaving in May"), "Noted.")
+    event = Incoming("said", Place("hall", "t1"), Sender(MEMBER, "Mia"), "Note it", secluded=secluded)
+    await bot.hosts[""].receive(event)
+    await bot.settle()
+    assert "leaving in May" in bot.model.requests[-1].instructions
+    assert ("leaving in May" in await briefed(bot, room="hall", by=OTHER)) != secluded

@@ -56,6 +56,8 @@ class Incoming:
     """The message that this one replies to, or the part of it that was picked."""
     in_thread: bool = False
     """It is in a thread that is one discussion, unlike a topic, which is a room within a room."""
+    secluded: bool = False
+    """It is in a thread that not everybody in the room can read."""
     message_id: str = ""
     """For `earlier`."""
     for_others: bool = False

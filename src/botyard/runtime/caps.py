@@ -80,8 +80,8 @@ def stop_at(step: Step, cap: Cap) -> None:
         about = f"cap {cap.principal} {today}"
         post_once(step.tx, step.conversation, about, cap.refusal, step.input.budget_id, within=KEEP_NOTICES)
     if step.conversation.kind == "firing":  # The cap lifts by itself, so it must not get the schedule paused.
-        (firing,) = step.tx.firings.find(budget_id=step.input.budget_id)
-        step.tx.triggers.update_all({"id": firing.trigger_id}, failures=0)
+        for firing in step.tx.firings.find(budget_id=step.input.budget_id):
+            step.tx.triggers.update_all({"id": firing.trigger_id}, failures=0)
     fail(step, cap.refusal, announced=in_chat)
 
 

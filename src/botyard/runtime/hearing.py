@@ -7,7 +7,7 @@ from botyard.agent.prompt import OVERHEARD, note
 from botyard.channel import Incoming
 from botyard.common.enclosures import Enclosures
 from botyard.common.errors import BotyardError
-from botyard.common.words import Actor, Address, Origin
+from botyard.common.words import Actor, Address, Audience, Origin
 from botyard.definitions.bots import BotSpec
 from botyard.runtime import pending, questions, transcript, waits
 from botyard.runtime.addresses import DIRECT
@@ -26,12 +26,23 @@ def chat_for(tx: Transaction, bot: BotSpec, address: Address, actor: Actor, even
     if is_first and event.direct and tx.conversations.chat_at(by_person):
         tx.move_room(by_person, address.room)
     chat = open_chat(tx, address, actor.principal if event.direct else None)
+    if event.secluded:
+        chat = _with_its_own_audience(tx, chat)
     if is_first and address.thread:
         room = replace(address, thread="")
         for earlier in tx.posts.newest(_THREAD_STARTERS_SEARCHED, state="sent", **vars(room)):
             if {address.thread, event.reply_to} & set(earlier.sent_ids):
                 transcript.append(tx, chat, note(f"This thread is under a post of yours:\n{earlier.text}"))
     return with_the_rooms_agent(tx, bot, chat) if is_first else chat
+
+
+def _with_its_own_audience(tx: Transaction, chat: Conversation) -> Conversation:
+    """What is said in a private thread must not reach its room through notes or recall."""
+    audience = Audience.room(chat.channel, chat.thread)
+    if chat.audience != audience:
+        tx.conversations.update_all({"root_id": chat.id}, audience=audience)
+        tx.files.update_all({"folder": chat.id, "audience": chat.audience}, audience=audience)
+    return replace(chat, audience=audience)
 
 
 def with_the_rooms_agent(tx: Transaction, bot: BotSpec, chat: Conversation) -> Conversation:

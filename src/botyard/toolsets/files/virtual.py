@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
+from botyard.runtime.outside import note_outside_content
 from botyard.runtime.contexts import AtomicContext, CallContext
 from botyard.runtime.keeping import ATTACHMENTS, RESULTS
 from botyard.store import Transaction
@@ -32,14 +33,10 @@ async def look(operation: Callable[..., T], context: CallContext, path: str, **a
     store, path = context.facilities.store, normalised(path)
     result = await store.read(lambda tx: operation(VirtualFiles(tx, context), path=path, **arguments))
 
-    def mark(tx: Transaction) -> None:
-        if turn := tx.inputs.first(conversation_id=context.conversation_id, state="active"):
-            tx.budgets.update_all({"id": turn.budget_id}, outside_content=True)
-
     # Such a file and its name are outside content, although the bot's own files are not.
     lines = f"\n{result}" if isinstance(result, str) else ""
     if is_within(path, *_FROM_OUTSIDE) or any(f"\n{directory}/" in lines for directory in _FROM_OUTSIDE):
-        await store.write(mark)
+        await note_outside_content(context)
     return result
 
 
