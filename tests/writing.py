@@ -2,7 +2,7 @@
 
 import asyncio
 
-from botyard.runtime import presence
+from botyard.runtime.streaming import presence
 from botyard.testing.script import Call
 from botyard.tools import Toolset
 from botyard.toolsets import BUILT_IN

@@ -8,7 +8,8 @@ import PIL.Image
 import pytest
 
 from botyard.channel import Attachment, Incoming, Misconfigured, Place, Remark, Sender, Unavailable
-from botyard.runtime import fetching, media
+from botyard.runtime import media
+from botyard.runtime.enclosures import fetching
 from botyard.testing.memory import MemoryChannel
 from botyard.testing.script import Call
 from botyard.testing.server import until

@@ -7,7 +7,7 @@ from PIL import Image
 
 from botyard.channel import Upload
 from botyard.common.words import Address
-from botyard.runtime.gathering import ALBUM_PAUSE_S
+from botyard.runtime.enclosures.gathering import ALBUM_PAUSE_S
 from botyard.runtime.outbox import post
 from botyard.runtime.parts import REPEAT_MARK
 from botyard.testing.platform import Fault

@@ -76,7 +76,9 @@ async def test_a_joined_message_is_answered_once_after_a_restart(serve):
 
 
 async def test_a_joined_message_without_a_mention_gives_no_leave_to_drop_the_reply(serve):
-    bot, release = await busy(serve, f"channels: {{mem: {{allow: [{MEMBER}], rooms: {{hall: {{mention: false}}}}}}}}")
+    bot, release = await busy(
+        serve, f"channels: {{mem: {{allow: [{MEMBER}], rooms: {{hall: {{mention: false}}}}}}}}"
+    )
     await bot.send("back in five", room="hall", addressed=False)
     assert await answers(bot, release) == ["re back in five"]
     assert SILENCE not in bot.model.requests[-1].prompt

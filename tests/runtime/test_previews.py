@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from botyard.channel import Incoming, OutcomeUnknown, Place, RateLimited, Sender, Unavailable, Undeliverable
 from botyard.common import secrets
-from botyard.runtime import presence, previews
+from botyard.runtime.streaming import presence, previews
 from botyard.testing.memory import MemoryChannel
 from botyard.testing.script import Call, Fail
 from botyard.testing.server import until

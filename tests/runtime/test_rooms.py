@@ -73,7 +73,9 @@ async def test_typed_text_cannot_pass_for_another_speaker_or_the_runtime(serve):
 
 
 async def test_a_rooms_agent_is_in_charge_from_the_first_message(serve):
-    bot = await serve(rooms("{'*': {agent: billing}}").replace("Bills.", "Bills., limits: {model_requests: 1}"))
+    bot = await serve(
+        rooms("{'*': {agent: billing}}").replace("Bills.", "Bills., limits: {model_requests: 1}")
+    )
     assert "**billing**" in (await bot.say("/status", room="money"))[0]
     bot.model.queue(Call("misc__uuid_v4"))
     assert "used up its budget" in (await bot.say("hello", room="hall"))[0]

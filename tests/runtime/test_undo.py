@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from botyard.runtime import snapshots
-from botyard.runtime.disk import Disk
-from botyard.runtime.edits import History
+from botyard.runtime.folders import snapshots
+from botyard.runtime.folders.disk import Disk
+from botyard.runtime.folders.edits import History
 from botyard.testing.script import Call
 from botyard.testing.server import until
 from harness import MEMBER, OTHER, OWNER
@@ -18,7 +18,7 @@ import asyncio
 
 from botyard import tool
 from botyard.runtime.contexts import CallContext
-from botyard.runtime.edits import undoable
+from botyard.runtime.folders.edits import undoable
 
 
 @tool

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from botyard.channel import Incoming, Place, Sender
-from botyard.runtime import notes
+from botyard.runtime.remembering import notes
 from botyard.testing.script import Call
 from harness import MEMBER, OTHER, OWNER, STRANGER
 from remembering import SITE, apply, briefed, forget, use

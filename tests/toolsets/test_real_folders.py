@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from botyard.runtime.disk import Disk
-from botyard.runtime.folders import OffLimits
+from botyard.runtime.folders.disk import Disk
+from botyard.runtime.folders.granted import OffLimits
 from botyard.testing.script import Call
 from botyard.toolsets.files import real
 from harness import MEMBER, OWNER, STRANGER, WHOAMI

@@ -105,7 +105,7 @@ def undo(
 ) -> None:
     """Undo a session's edits to real folders, or those of another conversation's last turn."""
     from botyard.common.words import LOCAL
-    from botyard.runtime.undo import undo
+    from botyard.runtime.folders.undo import undo
 
     def last_edit(tx: "Transaction") -> "Edit":
         edit = tx.edits.last(root_id=conversation) if conversation else tx.edits.last()

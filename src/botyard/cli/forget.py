@@ -34,7 +34,7 @@ def forget(
     directory: Directory = HERE,
 ) -> None:
     """Erase a person's data from every bot in the yard."""
-    from botyard.runtime import forgetting
+    from botyard.runtime.remembering import forgetting
 
     if principal != LOCAL and not re.fullmatch(r"(?!bot:)[\w-]+:\S+", principal):
         raise BotyardError(f"'{principal}' is not a person. Write CHANNEL:ID, as /status shows it, or local.")

@@ -12,12 +12,12 @@ from botyard.models.contract import ModelError, Overflow, Progress, Request, Res
 from botyard.models.window import Window
 from botyard.policy.toolbox import Toolbox
 from botyard.runtime import selection
-from botyard.runtime.briefing import briefing
 from botyard.runtime.budgets import used_up
 from botyard.runtime.caps import Unbilled, bill, caps_on, stop_at
 from botyard.runtime.compaction import Compactor, SummaryDue
 from botyard.runtime.endings import fail
 from botyard.runtime.planning import Caller
+from botyard.runtime.remembering.briefing import briefing
 from botyard.runtime.step import Step
 
 Chore: TypeAlias = Callable[[], Awaitable[object]]

@@ -29,9 +29,9 @@ from botyard.runtime.lanes import Lanes
 from botyard.runtime.outbox import in_code
 from botyard.runtime.pacing import Pacing
 from botyard.runtime.parts import REPEAT_MARK, file_part, text_parts
-from botyard.runtime.previews import Previews
 from botyard.runtime.schedules.outcomes import undeliverable
 from botyard.runtime.setup import Setup
+from botyard.runtime.streaming.previews import Previews
 from botyard.store import Store, StoreError, Transaction
 from botyard.store.records import Event, Post
 

@@ -42,7 +42,9 @@ def escalate(step: Step, settings: Escalate, summary: str, link: str | None) -> 
 
 def call_off(tx: Transaction, bot: BotSpec, refused: Post) -> None:
     """If this post was to call a person, nobody is coming, so the chat must not wait."""
-    if not (bot.escalate and refused.budget_id and refused.address == room_address(tx, bot.id, bot.escalate.to)):
+    if not (
+        bot.escalate and refused.budget_id and refused.address == room_address(tx, bot.id, bot.escalate.to)
+    ):
         return
     turn = tx.inputs.first(budget_id=refused.budget_id)
     if chat := tx.conversations.first(id=turn.root_id, silenced=True) if turn else None:

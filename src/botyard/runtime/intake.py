@@ -6,18 +6,11 @@ from datetime import timedelta
 from botyard.channel import Incoming
 from botyard.common.errors import BotyardError
 from botyard.common.words import LOCAL, TERMINAL, Actor, Address
-from botyard.runtime import (
-    albums,
-    approvals,
-    commands,
-    flooding,
-    hearing,
-    pairing,
-    pending,
-)
+from botyard.runtime import approvals, commands, flooding, hearing, pairing, pending
 from botyard.runtime.budgets import open_budget, spend
 from botyard.runtime.commands import Speaker
 from botyard.runtime.commands.answers import decision_in
+from botyard.runtime.enclosures import albums
 from botyard.runtime.outbox import post
 from botyard.runtime.setup import Setup
 from botyard.store import Transaction

@@ -10,8 +10,8 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from botyard.common.logs import get_logger
 from botyard.runtime import waits
-from botyard.runtime.edits import KEEP_EDITS, forget_old_originals
 from botyard.runtime.facilities import Facilities
+from botyard.runtime.folders.edits import KEEP_EDITS, forget_old_originals
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.outbox import KEEP_NOTICES
 from botyard.runtime.pairing import forget_stale_codes

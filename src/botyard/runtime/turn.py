@@ -9,12 +9,13 @@ from botyard.common.logs import get_logger
 from botyard.common.words import LOCAL, Origin
 from botyard.models.contract import ModelError, Progress, Request, Response
 from botyard.policy.toolbox import Toolbox
-from botyard.runtime import calls, selection, transcript, undo
+from botyard.runtime import calls, selection, transcript
 from botyard.runtime.asking import Asker, Chore
 from botyard.runtime.compaction import SummaryDue
+from botyard.runtime.enclosures.gathering import gather
 from botyard.runtime.endings import ACCESS_LOST, conclude, fail
 from botyard.runtime.facilities import Facilities
-from botyard.runtime.gathering import gather
+from botyard.runtime.folders import undo
 from botyard.runtime.joining import next_to_join
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step, close_calls

@@ -23,11 +23,11 @@ from botyard.runtime.facilities import Facilities
 from botyard.runtime.links import Links
 from botyard.runtime.locks import TurnLocks
 from botyard.runtime.picks import check_picks
-from botyard.runtime.presence import Presence
 from botyard.runtime.scheduler import Scheduler
 from botyard.runtime.schedules.from_files import match_files
 from botyard.runtime.servers import Servers
 from botyard.runtime.setup import Setup
+from botyard.runtime.streaming.presence import Presence
 from botyard.runtime.terminal import Terminal
 from botyard.store import Store, Transaction, database_file
 from botyard.store.records import Conversation, Input

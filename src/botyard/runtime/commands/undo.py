@@ -3,8 +3,8 @@
 from botyard.common.errors import BotyardError
 from botyard.common.words import Role
 from botyard.runtime.commands.registry import Speaker, command
+from botyard.runtime.folders.undo import CALL
 from botyard.runtime.step import Step
-from botyard.runtime.undo import CALL
 
 
 @command("undo", in_turn=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from botyard.common.words import Audience
-from botyard.runtime.audiences import Viewer
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.keeping import ATTACHMENTS, RESULTS
+from botyard.runtime.remembering.audiences import Viewer
 from botyard.store import Transaction
 from botyard.store.files import FileInfo
 from botyard.store.records import File

@@ -15,9 +15,9 @@ from zoneinfo import ZoneInfo
 
 from botyard.common.threads import in_thread
 from botyard.runtime.contexts import CallContext
-from botyard.runtime.disk import Disk
-from botyard.runtime.edits import undoable
-from botyard.runtime.folders import granted_folder, is_importable, off_limits
+from botyard.runtime.folders.disk import Disk
+from botyard.runtime.folders.edits import undoable
+from botyard.runtime.folders.granted import granted_folder, is_importable, off_limits
 from botyard.tools import ToolError
 from botyard.toolsets.files import operations
 from botyard.toolsets.files.folder import LARGEST_FILE, MB, from_top

@@ -7,9 +7,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from botyard.runtime.outside import note_outside_content
 from botyard.runtime.contexts import AtomicContext, CallContext
 from botyard.runtime.keeping import ATTACHMENTS, RESULTS
+from botyard.runtime.outside import note_outside_content
 from botyard.store import Transaction
 from botyard.tools import ToolError
 from botyard.toolsets.files.folder import (

@@ -15,9 +15,9 @@ from botyard.common.threads import in_thread
 from botyard.common.words import Audience
 from botyard.definitions.bots import BotSpec
 from botyard.definitions.grants import Grants
-from botyard.runtime.disk import Disk
 from botyard.runtime.facilities import Facilities
-from botyard.runtime.folders import granted_folder, off_limits
+from botyard.runtime.folders.disk import Disk
+from botyard.runtime.folders.granted import granted_folder, off_limits
 from botyard.runtime.setup import Setup
 from botyard.store.records import Article
 from botyard.tools import ToolError

@@ -3,8 +3,8 @@
 from typing import cast
 
 from botyard.definitions.search import Language
-from botyard.runtime.audiences import Viewer
-from botyard.runtime.notes import folded
+from botyard.runtime.remembering.audiences import Viewer
+from botyard.runtime.remembering.notes import folded
 from botyard.store import Transaction
 from botyard.store.records import Article, Passage
 from botyard.toolsets.knowledge.pages import Draft, delete, passage_of

@@ -9,7 +9,7 @@ from functools import partial
 from urllib.parse import unquote
 
 from botyard.common.threads import in_thread
-from botyard.runtime.notes import folded
+from botyard.runtime.remembering.notes import folded
 from botyard.store import Transaction
 from botyard.store.records import Article
 from botyard.toolsets.files.paging import page_of

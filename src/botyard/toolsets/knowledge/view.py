@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from botyard.common.names import suggest
-from botyard.runtime.audiences import Viewer
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.outside import note_outside_content
+from botyard.runtime.remembering.audiences import Viewer
 from botyard.store.records import Article
 from botyard.tools import ToolError
 from botyard.toolsets.knowledge.folders import Survey

@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from botyard.common.confinement import Unreadable
-from botyard.runtime.audiences import Viewer
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.finish import Finish
 from botyard.runtime.outside import note_outside_content
+from botyard.runtime.remembering.audiences import Viewer
 from botyard.runtime.step import Step
 from botyard.store import Transaction
 from botyard.store.records import Article

@@ -20,7 +20,7 @@ from botyard.common.secrets import redact
 from botyard.common.threads import in_thread
 from botyard.definitions.mcp import McpSpec
 from botyard.runtime.facilities import Facilities
-from botyard.runtime.folders import granted_folder, off_limits
+from botyard.runtime.folders.granted import granted_folder, off_limits
 from botyard.runtime.hosts import hosts_granted
 from botyard.runtime.setup import Setup
 from botyard.tools import Mount

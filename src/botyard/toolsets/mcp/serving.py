@@ -10,9 +10,9 @@ from botyard.common.errors import BotyardError
 from botyard.common.hosts import HostAwaited
 from botyard.common.threads import in_thread
 from botyard.runtime.contexts import CallContext
-from botyard.runtime.edits import undoable
 from botyard.runtime.facilities import Facilities
-from botyard.runtime.folders import granted_folder
+from botyard.runtime.folders.edits import undoable
+from botyard.runtime.folders.granted import granted_folder
 from botyard.runtime.setup import Setup
 from botyard.tools import Arguments, Listing, Mount, ToolResult
 from botyard.toolsets.mcp.connection import Connection

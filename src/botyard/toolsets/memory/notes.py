@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from botyard.common.words import PermissionClass
-from botyard.runtime.audiences import Viewer
 from botyard.runtime.contexts import AtomicContext
-from botyard.runtime.notes import Notes, folded
+from botyard.runtime.remembering.audiences import Viewer
+from botyard.runtime.remembering.notes import Notes, folded
 from botyard.tools import Arguments, ToolError, tool
 from botyard.toolsets.knowledge import forget_in_pages
 

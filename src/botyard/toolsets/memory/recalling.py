@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from pydantic import Field, NonNegativeInt
 
 from botyard.definitions.search import Language
-from botyard.runtime.audiences import Viewer
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.outside import note_outside_content
+from botyard.runtime.remembering.audiences import Viewer
 from botyard.search import Index
 from botyard.search.terms import content_words, terms
 from botyard.store import Transaction

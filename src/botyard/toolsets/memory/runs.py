@@ -9,8 +9,8 @@ from botyard.agent.prompt import SILENCE
 from botyard.common.words import Origin
 from botyard.models.messages import Prompt, Reply
 from botyard.policy.verdicts import TASK_COMPLETE
-from botyard.runtime.audiences import Viewer
-from botyard.runtime.notes import folded
+from botyard.runtime.remembering.audiences import Viewer
+from botyard.runtime.remembering.notes import folded
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Input
 from botyard.store.runs import Span

@@ -13,7 +13,7 @@ from botyard.common.hosts import HostAwaited
 from botyard.common.logs import get_logger
 from botyard.common.threads import in_thread
 from botyard.runtime.facilities import Facilities
-from botyard.runtime.folders import OffLimits, off_limits
+from botyard.runtime.folders.granted import OffLimits, off_limits
 from botyard.toolsets.sandbox import bubblewrap
 from botyard.toolsets.sandbox.layout import Layout
 from botyard.toolsets.web.proxy import CurrentHosts, Proxy

@@ -9,7 +9,7 @@ from tempfile import gettempdir
 
 from botyard.common.errors import BotyardError
 from botyard.definitions.files import BOTS_FOLDER, ENV_FILE, watched_files
-from botyard.runtime.folders import SCRIPTS, OffLimits
+from botyard.runtime.folders.granted import SCRIPTS, OffLimits
 from botyard.toolsets.sandbox.programs import Programs, code_of
 from botyard.toolsets.sandbox.view import View
 

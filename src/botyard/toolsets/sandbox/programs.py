@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from botyard.common.errors import BotyardError
-from botyard.runtime.folders import JAVASCRIPT
+from botyard.runtime.folders.granted import JAVASCRIPT
 
 MOST_LINKS = 40
 

@@ -12,10 +12,10 @@ from botyard.common.threads import in_thread
 from botyard.definitions.files import read_text
 from botyard.definitions.problems import Unreadable
 from botyard.definitions.skills import SKILL_FILE, FolderSkill
-from botyard.runtime.audiences import Viewer
 from botyard.runtime.contexts import CallContext
-from botyard.runtime.folders import off_limits
-from botyard.runtime.skills import skills_for
+from botyard.runtime.folders.granted import off_limits
+from botyard.runtime.remembering.audiences import Viewer
+from botyard.runtime.remembering.skills import skills_for
 from botyard.tools import ToolError, tool
 from botyard.toolsets.files.folder import from_top
 from botyard.toolsets.files.paging import page_of

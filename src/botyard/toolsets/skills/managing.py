@@ -8,8 +8,8 @@ from botyard.common.words import PermissionClass
 from botyard.definitions.skills import LONGEST_DESCRIPTION, LONGEST_NAME, NAME
 from botyard.policy.binding import SKILL_MANAGE
 from botyard.policy.verdicts import most_specific
-from botyard.runtime.audiences import Viewer
 from botyard.runtime.contexts import AtomicContext, CallContext
+from botyard.runtime.remembering.audiences import Viewer
 from botyard.store.records import Skill
 from botyard.tools import Arguments, ToolError, tool
 

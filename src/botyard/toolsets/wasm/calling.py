@@ -7,9 +7,9 @@ from pathlib import Path
 from botyard.common.threads import in_thread
 from botyard.definitions.grants import Grants
 from botyard.definitions.wasm import WasmSpec
-from botyard.runtime.edits import undoable
 from botyard.runtime.facilities import Facilities
-from botyard.runtime.folders import granted_folder, off_limits
+from botyard.runtime.folders.edits import undoable
+from botyard.runtime.folders.granted import granted_folder, off_limits
 from botyard.runtime.setup import Setup
 from botyard.tools import Arguments, Mount, ToolError
 from botyard.toolsets.wasm.cache import Component, Function

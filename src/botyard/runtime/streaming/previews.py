@@ -13,9 +13,9 @@ from botyard.channel import Channel, ChannelError, Place, Preview, RateLimited, 
 from botyard.common.clock import Clock, backoff
 from botyard.common.logs import get_logger
 from botyard.common.words import Address
-from botyard.runtime.activity import Activity
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.parts import fitted
+from botyard.runtime.streaming.activity import Activity
 from botyard.store import Store, Transaction
 from botyard.store.records import Event, Post, Shown, new_id
 

@@ -11,7 +11,7 @@ from botyard.common.images import Image
 from botyard.common.pictures import image_of, is_picture
 from botyard.models.transcription import transcribe
 from botyard.runtime.caps import caps_on
-from botyard.runtime.fetching import Fetcher
+from botyard.runtime.enclosures.fetching import Fetcher
 from botyard.runtime.planning import Caller
 
 Kind: TypeAlias = Literal["image", "voice note", "recording", "file"]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
-from botyard.runtime.disk import DEEPEST, Disk
+from botyard.runtime.folders.disk import DEEPEST, Disk
 from botyard.store.originals import Originals, digest_of
 from botyard.tools import ToolError
 

@@ -6,11 +6,11 @@ from botyard.agent.prompt import OVERHEARD
 from botyard.common.confinement import Unreadable
 from botyard.common.enclosures import Attachment, Enclosures, Remark
 from botyard.common.words import Origin
-from botyard.runtime.fetching import Fetcher
+from botyard.runtime.enclosures.fetching import Fetcher
+from botyard.runtime.enclosures.opening import Opened, open_file
+from botyard.runtime.enclosures.presenting import Gathered, Presenter
 from botyard.runtime.joining import join
-from botyard.runtime.opening import Opened, open_file
 from botyard.runtime.planning import Caller
-from botyard.runtime.presenting import Gathered, Presenter
 from botyard.runtime.step import Step, brief
 from botyard.store.records import Input
 

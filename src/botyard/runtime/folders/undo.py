@@ -8,8 +8,8 @@ from botyard.agent.prompt import note
 from botyard.common.errors import BotyardError
 from botyard.common.threads import in_thread
 from botyard.runtime import transcript
-from botyard.runtime.edits import History
 from botyard.runtime.facilities import Facilities
+from botyard.runtime.folders.edits import History
 from botyard.runtime.outbox import verbatim
 from botyard.runtime.planning import Caller
 from botyard.runtime.step import Step

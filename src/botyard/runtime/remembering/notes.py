@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from botyard.common.words import Audience, Role
-from botyard.runtime.audiences import Viewer
+from botyard.runtime.remembering.audiences import Viewer
 from botyard.store import Transaction
 from botyard.store.records import Memory, Omission
 from botyard.tools import ToolError

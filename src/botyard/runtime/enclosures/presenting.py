@@ -12,8 +12,8 @@ from botyard.common.images import Image
 from botyard.common.secrets import redact
 from botyard.models.window import TOKENS_IN_AN_IMAGE, UNKNOWN_WINDOW, start_of, tokens_in
 from botyard.runtime import media
+from botyard.runtime.enclosures.opening import Opened
 from botyard.runtime.keeping import ATTACHMENTS, keep
-from botyard.runtime.opening import Opened
 from botyard.runtime.outbox import in_code
 from botyard.runtime.spilling import reader, room_for
 from botyard.runtime.step import Step

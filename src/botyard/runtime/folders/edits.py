@@ -10,10 +10,10 @@ from typing import TypeVar
 
 from botyard.common.threads import in_thread
 from botyard.runtime.contexts import CallContext
-from botyard.runtime.disk import Disk
 from botyard.runtime.facilities import Facilities
-from botyard.runtime.folders import off_limits, overlap
-from botyard.runtime.snapshots import Snapshots
+from botyard.runtime.folders.disk import Disk
+from botyard.runtime.folders.granted import off_limits, overlap
+from botyard.runtime.folders.snapshots import Snapshots
 from botyard.store import Transaction
 from botyard.store.originals import ORIGINALS_FILE, open_originals
 from botyard.store.records import Edit

@@ -1,7 +1,7 @@
 """The skills that a turn may load."""
 
 from botyard.definitions.skills import FolderSkill
-from botyard.runtime.audiences import Viewer
+from botyard.runtime.remembering.audiences import Viewer
 from botyard.runtime.setup import Setup
 from botyard.store import Transaction
 from botyard.store.records import Skill

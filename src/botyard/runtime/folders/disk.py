@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from botyard.runtime.folders import OffLimits
+from botyard.runtime.folders.granted import OffLimits
 
 DEEPEST = 100
 

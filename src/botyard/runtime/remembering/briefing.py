@@ -6,9 +6,9 @@ from botyard.definitions.skills import LONGEST_DESCRIPTION, FolderSkill
 from botyard.models.window import Window, start_of, tokens_in
 from botyard.policy.binding import LOAD_SKILL, MEMORY
 from botyard.policy.toolbox import Toolbox
-from botyard.runtime.audiences import Viewer
-from botyard.runtime.notes import Notes
-from botyard.runtime.skills import skills_for
+from botyard.runtime.remembering.audiences import Viewer
+from botyard.runtime.remembering.notes import Notes
+from botyard.runtime.remembering.skills import skills_for
 from botyard.runtime.step import Step
 from botyard.store.records import Skill
 from botyard.tools import Scope

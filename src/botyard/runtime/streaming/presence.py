@@ -16,10 +16,10 @@ from botyard.common.clock import Clock
 from botyard.common.logs import get_logger
 from botyard.common.words import Address
 from botyard.models.contract import Progress
-from botyard.runtime.activity import Activity
 from botyard.runtime.lanes import Lanes
-from botyard.runtime.previews import Previews
 from botyard.runtime.setup import Setup
+from botyard.runtime.streaming.activity import Activity
+from botyard.runtime.streaming.previews import Previews
 from botyard.store import Store, Transaction
 from botyard.store.records import Conversation, Event, Input
 

@@ -1,0 +1,1 @@
+"""Real folders: which one a grant means, working in it, and undoing that."""

@@ -1,0 +1,1 @@
+"""Showing that a bot is at work."""
