@@ -58,11 +58,11 @@ INSERT INTO "budgets" VALUES('rqmpay2uv8qqqq',50,4,8,'[]',0,NULL,'');
 INSERT INTO "budgets" VALUES('7ny6zxqf4acx6p',47,4,8,'[]',0,NULL,'');
 INSERT INTO "budgets" VALUES('2bmgpypnpjrz3u',49,4,8,'[]',0,NULL,'');
 INSERT INTO "budgets" VALUES('7qxf9w7d4ggmyb',499,4,8,'[]',0,NULL,'');
-INSERT INTO "budgets" VALUES('ybp78rgw2g6dhm',48,4,8,'[]',0,NULL,'');
-INSERT INTO "budgets" VALUES('dpy958pvng56hj',48,4,8,'[]',0,NULL,'');
-INSERT INTO "budgets" VALUES('94ectjhck4m793',48,4,8,'[]',0,NULL,'');
-INSERT INTO "budgets" VALUES('che7x8qqznd76s',48,4,8,'[]',0,NULL,'');
-INSERT INTO "budgets" VALUES('8wx3z4nf66av5p',48,4,8,'[]',0,NULL,'');
+INSERT INTO "budgets" VALUES('jeud7hqvs3756n',48,4,8,'[]',0,NULL,'');
+INSERT INTO "budgets" VALUES('7qg4b9yjpgpgw8',48,4,8,'[]',0,NULL,'');
+INSERT INTO "budgets" VALUES('5ad5v2gfb3hxcn',48,4,8,'[]',0,NULL,'');
+INSERT INTO "budgets" VALUES('4hc7ghf2g945yh',48,4,8,'[]',0,NULL,'');
+INSERT INTO "budgets" VALUES('pwzvd8frtjjte8',48,4,8,'[]',0,NULL,'');
 CREATE TABLE calls (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	conversation_id TEXT NOT NULL, 
@@ -134,7 +134,7 @@ CREATE TABLE credentials (
 	updated_at DATETIME NOT NULL, 
 	CONSTRAINT uq_credentials_name UNIQUE (name)
 );
-INSERT INTO "credentials" VALUES(1,'JAR_TOKEN',X'67414141414142724C3554475171544E39426F333464414845665F31665857424B373465525F644B6748446D7A506B396A6B64752D506A79776C5F4B5266594658724C4D6137724652725772354D58623068352D324A544B69304D6E2D68766D43673D3D','2030-01-07 12:00:00.000000');
+INSERT INTO "credentials" VALUES(1,'JAR_TOKEN',X'67414141414142724C356B4B6B69376D4575322D517A357A72306C4977614D6554466B6D2D512D463151344F4C637937427A786B3467415832717050453259417A5A7737334366565A523271523152467A784D5962574949462D6141443532456F673D3D','2030-01-07 12:00:00.000000');
 CREATE TABLE dues (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	kind TEXT NOT NULL, 
@@ -265,51 +265,51 @@ INSERT INTO "events" VALUES(51,'call.started','7cmtew6w64a7b4','desk','ygmbdvss'
 INSERT INTO "events" VALUES(52,'due.set','7cmtew6w64a7b4','',NULL,'','{"of": "wait"}','2030-01-07 12:00:00.000000');
 INSERT INTO "events" VALUES(53,'wait.opened','7cmtew6w64a7b4','desk','ygmbdvss','person:local','{"wait": "ddfh57", "of": "sleep", "channel": "unattended"}','2030-01-07 12:00:00.000000');
 INSERT INTO "events" VALUES(54,'turn.ended','7cmtew6w64a7b4','desk','ygmbdvss','person:local','{"input": 5, "channel": "unattended"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(55,'channel.ready','zrsybvvzdxh3s2','desk',NULL,'','{"channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(56,'channel.ready','z8as4hd7wpxa94','desk',NULL,'','{"channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(57,'input.added','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(58,'turn.started','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 6, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(59,'model.replied','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(60,'call.started','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 6, "tool": "system__toolset_create", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(61,'resource.created','z8as4hd7wpxa94','',NULL,'','{"of": "toolset", "name": "kept", "by": "mem:olga"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(62,'call.finished','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 6, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(63,'model.replied','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(64,'post.added','z8as4hd7wpxa94','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "olga", "thread": ""}}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(65,'turn.ended','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 6, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(66,'input.added','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(67,'turn.started','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 7, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(68,'model.replied','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(69,'call.started','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 7, "tool": "jar__swap", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(70,'call.finished','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 7, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(71,'model.replied','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(72,'post.added','z8as4hd7wpxa94','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "olga", "thread": ""}}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(73,'turn.ended','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 7, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(74,'input.added','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(75,'turn.started','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 8, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(76,'conversation.compacted','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"through": 18, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(77,'model.replied','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(78,'call.started','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 8, "tool": "memory__memory", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(79,'call.finished','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 8, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(80,'model.replied','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(81,'post.added','z8as4hd7wpxa94','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "olga", "thread": ""}}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(82,'turn.ended','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 8, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(83,'input.added','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(84,'turn.started','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 9, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(85,'model.replied','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(86,'call.started','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 9, "tool": "memory__knowledge", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(87,'call.finished','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 9, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(88,'model.replied','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(89,'post.added','z8as4hd7wpxa94','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "olga", "thread": ""}}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(90,'turn.ended','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 9, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(91,'input.added','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(92,'turn.started','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 10, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(93,'conversation.compacted','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"through": 24, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(94,'model.replied','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(95,'call.started','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 10, "tool": "skills__skill_manage", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(96,'call.finished','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 10, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(97,'model.replied','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(98,'post.added','z8as4hd7wpxa94','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "olga", "thread": ""}}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(99,'turn.ended','z8as4hd7wpxa94','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 10, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(55,'channel.ready','zea9mt4t7ara2s','desk',NULL,'','{"channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(56,'channel.ready','62unqvvqvf442d','desk',NULL,'','{"channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(57,'input.added','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(58,'turn.started','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 6, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(59,'model.replied','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(60,'call.started','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 6, "tool": "system__toolset_create", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(61,'resource.created','62unqvvqvf442d','',NULL,'','{"of": "toolset", "name": "kept", "by": "mem:olga"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(62,'call.finished','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 6, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(63,'model.replied','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(64,'post.added','62unqvvqvf442d','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "olga", "thread": ""}}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(65,'turn.ended','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 6, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(66,'input.added','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(67,'turn.started','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 7, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(68,'model.replied','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(69,'call.started','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 7, "tool": "jar__swap", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(70,'call.finished','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 7, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(71,'model.replied','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(72,'post.added','62unqvvqvf442d','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "olga", "thread": ""}}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(73,'turn.ended','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 7, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(74,'input.added','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(75,'turn.started','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 8, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(76,'conversation.compacted','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"through": 18, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(77,'model.replied','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(78,'call.started','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 8, "tool": "memory__memory", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(79,'call.finished','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 8, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(80,'model.replied','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(81,'post.added','62unqvvqvf442d','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "olga", "thread": ""}}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(82,'turn.ended','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 8, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(83,'input.added','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(84,'turn.started','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 9, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(85,'model.replied','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(86,'call.started','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 9, "tool": "memory__knowledge", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(87,'call.finished','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 9, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(88,'model.replied','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(89,'post.added','62unqvvqvf442d','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "olga", "thread": ""}}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(90,'turn.ended','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 9, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(91,'input.added','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(92,'turn.started','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 10, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(93,'conversation.compacted','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"through": 24, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(94,'model.replied','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(95,'call.started','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 10, "tool": "skills__skill_manage", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(96,'call.finished','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"call": 10, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(97,'model.replied','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(98,'post.added','62unqvvqvf442d','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "olga", "thread": ""}}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(99,'turn.ended','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 10, "channel": "mem"}','2030-01-07 12:00:00.000000');
 CREATE TABLE files (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	bot TEXT NOT NULL, 
@@ -369,11 +369,11 @@ INSERT INTO "inputs" VALUES(2,'tqqyecqs7t3bsz','tqqyecqs7t3bsz','handoff','{"pri
 INSERT INTO "inputs" VALUES(3,'dzne2zv3422b39','dzne2zv3422b39','person','{"principal": "mem:sam", "name": "Sam", "groups": ["room:sam"]}','7ny6zxqf4acx6p','note this and remind me','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{}','');
 INSERT INTO "inputs" VALUES(4,'kemdzw5ax9awye','kemdzw5ax9awye','person','{"principal": "mem:mia", "name": "Mia", "groups": ["room:mia"]}','2bmgpypnpjrz3u','poke','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{}','');
 INSERT INTO "inputs" VALUES(5,'ygmbdvss','ygmbdvss','person','{"principal": "local", "name": "Operator", "groups": []}','7qxf9w7d4ggmyb','Rest','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{}','');
-INSERT INTO "inputs" VALUES(6,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','ybp78rgw2g6dhm','Step 0','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','');
-INSERT INTO "inputs" VALUES(7,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','dpy958pvng56hj','Step 1','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','');
-INSERT INTO "inputs" VALUES(8,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','94ectjhck4m793','Step 2','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','');
-INSERT INTO "inputs" VALUES(9,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','che7x8qqznd76s','Step 3','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','');
-INSERT INTO "inputs" VALUES(10,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','8wx3z4nf66av5p','Step 4','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','');
+INSERT INTO "inputs" VALUES(6,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','jeud7hqvs3756n','Step 0','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','');
+INSERT INTO "inputs" VALUES(7,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','7qg4b9yjpgpgw8','Step 1','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','');
+INSERT INTO "inputs" VALUES(8,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','5ad5v2gfb3hxcn','Step 2','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','');
+INSERT INTO "inputs" VALUES(9,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','4hc7ghf2g945yh','Step 3','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','');
+INSERT INTO "inputs" VALUES(10,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','pwzvd8frtjjte8','Step 4','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','');
 CREATE TABLE logins (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	bot TEXT NOT NULL, 
@@ -494,11 +494,11 @@ INSERT INTO "posts" VALUES(8,'jybzzft56ebhwb','desk','mem','olga','','Approval n
 ```
 `/approve wqud2s` or `/deny wqud2s`','[{"label": "Approve", "value": "wqud2s:approve"}, {"label": "Always", "value": "wqud2s:always"}, {"label": "Deny", "value": "wqud2s:deny"}]','2bmgpypnpjrz3u','wqud2s','sent','["jybzzft56ebhwb-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'');
 INSERT INTO "posts" VALUES(9,'b7u46zvcwysz68','desk','mem','mia','','`kit__poke` needs approval (request `wqud2s`). I have asked for it.','[]','2bmgpypnpjrz3u','wqud2s','sent','["b7u46zvcwysz68-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'');
-INSERT INTO "posts" VALUES(10,'qrvcwj6dngbdvf','desk','mem','olga','','Done.','[]','ybp78rgw2g6dhm',NULL,'sent','["qrvcwj6dngbdvf-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'');
-INSERT INTO "posts" VALUES(11,'chyy454hk2ya95','desk','mem','olga','','Done.','[]','dpy958pvng56hj',NULL,'sent','["chyy454hk2ya95-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'');
-INSERT INTO "posts" VALUES(12,'dtt5mdf4f5xmmn','desk','mem','olga','','Done.','[]','94ectjhck4m793',NULL,'sent','["dtt5mdf4f5xmmn-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'');
-INSERT INTO "posts" VALUES(13,'b7xxg6qktu9mj7','desk','mem','olga','','Done.','[]','che7x8qqznd76s',NULL,'sent','["b7xxg6qktu9mj7-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'');
-INSERT INTO "posts" VALUES(14,'npkmhrwhsdngt3','desk','mem','olga','','Done.','[]','8wx3z4nf66av5p',NULL,'sent','["npkmhrwhsdngt3-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'');
+INSERT INTO "posts" VALUES(10,'vcneepk6hnt4yb','desk','mem','olga','','Done.','[]','jeud7hqvs3756n',NULL,'sent','["vcneepk6hnt4yb-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'');
+INSERT INTO "posts" VALUES(11,'swupcvqw83j98x','desk','mem','olga','','Done.','[]','7qg4b9yjpgpgw8',NULL,'sent','["swupcvqw83j98x-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'');
+INSERT INTO "posts" VALUES(12,'hk82ppsg7x2npn','desk','mem','olga','','Done.','[]','5ad5v2gfb3hxcn',NULL,'sent','["hk82ppsg7x2npn-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'');
+INSERT INTO "posts" VALUES(13,'3hu7yt59azkmyv','desk','mem','olga','','Done.','[]','4hc7ghf2g945yh',NULL,'sent','["3hu7yt59azkmyv-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'');
+INSERT INTO "posts" VALUES(14,'39mqna4qq4z4cb','desk','mem','olga','','Done.','[]','pwzvd8frtjjte8',NULL,'sent','["39mqna4qq4z4cb-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'');
 CREATE TABLE previews (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	"key" TEXT NOT NULL, 

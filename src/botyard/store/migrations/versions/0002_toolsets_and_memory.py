@@ -1,4 +1,4 @@
-"""Toolsets and their grants."""
+"""Toolsets and their grants, attachments, summaries and what bots remember."""
 
 import sqlalchemy as sa
 from alembic import op
