@@ -1,6 +1,7 @@
 """What every fake platform can do, so that one test can run against all of them."""
 
 from abc import ABC, abstractmethod
+from base64 import b64decode
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,14 @@ from typing import Any, ClassVar, Literal
 
 from botyard.channel import Button, Place, Upload
 from botyard.testing.server import LoopbackServer, until
+
+_RED_SQUARE = b64decode(
+    "/9j/4AAQSkZJRgABAQAAAQABAAD/2wBDABALDA4MChAODQ4SERATGCgaGBYWGDEjJR0oOjM9PDkzODdASFxOQERXRTc4UG1RV19i"
+    "Z2hnPk1xeXBkeFxlZ2P/2wBDARESEhgVGC8aGi9jQjhCY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2Nj"
+    "Y2NjY2NjY2P/wAARCAAQABADASIAAhEBAxEB/8QAFQABAQAAAAAAAAAAAAAAAAAAAAX/xAAUEAEAAAAAAAAAAAAAAAAAAAAA/8QA"
+    "FQEBAQAAAAAAAAAAAAAAAAAABAb/xAAUEQEAAAAAAAAAAAAAAAAAAAAA/9oADAMBAAIRAxEAPwCOACqH/9k="
+)
+PHOTO = Upload("photo.jpg", "image/jpeg", _RED_SQUARE)
 
 
 @dataclass(frozen=True)

@@ -133,7 +133,7 @@ async def test_a_direct_message(fake, host, bot):
     event = await host.hears("/new")
     assert (event.key, event.place, event.direct, event.addressed) == (said.id, said.place, True, True)
     assert event.sender == Sender(fake.person_id(1), "Person 1")
-    assert [file.media_type for file in event.files] == ["image/png"]
+    assert [file.media_type for file in event.files] == ["image/jpeg"]
     assert await bot.direct_place(fake.person_id(1)) == said.place
 
 

@@ -7,7 +7,8 @@ import pytest
 from botyard.channel import Attachment, OutcomeUnknown, TooLarge, Unavailable, Undeliverable, Upload
 from botyard.testing.platform import Fault
 from botyard.testing.telegram.api import TOKEN
-from botyard.testing.telegram.files import MB, PHOTO
+from botyard.testing.platform import PHOTO
+from botyard.testing.telegram.files import MB
 from channels.telegram.helpers import direct, heard, outgoing
 
 REPORT = Upload("résumé.pdf", "application/pdf", b"%PDF-1.7 words")

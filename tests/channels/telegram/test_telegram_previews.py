@@ -2,7 +2,7 @@ import pytest
 
 from botyard.channel import Button, OutcomeUnknown, Place, Preview, RateLimited, Sender, Undeliverable
 from botyard.testing.platform import Fault
-from botyard.testing.telegram.files import PHOTO
+from botyard.testing.platform import PHOTO
 from channels.telegram.helpers import adapter, direct, heard, outgoing
 
 

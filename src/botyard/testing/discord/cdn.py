@@ -1,7 +1,6 @@
 """The fake's file host, whose links are signed and expire."""
 
 import re
-from base64 import b64decode
 from urllib.parse import quote
 
 from aiohttp import web
@@ -12,10 +11,6 @@ from botyard.testing.server import LoopbackServer
 
 LINK_SECONDS = 24 * 60 * 60
 VOICE = "audio/ogg"
-_RED_SQUARE = (
-    "iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAIAAABLbSncAAAAEUlEQVR42mP4z8CAFTEMLQkAKP8/wc53yE8AAAAASUVORK5CYII="
-)
-PHOTO = Upload("photo.png", "image/png", b64decode(_RED_SQUARE))
 
 
 class Cdn:

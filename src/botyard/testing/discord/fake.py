@@ -6,7 +6,7 @@ from typing import Any
 
 from botyard.channel import Place, Upload
 from botyard.common.clock import Clock
-from botyard.testing.discord.cdn import PHOTO
+from botyard.testing.platform import PHOTO
 from botyard.testing.discord.gateway import Gateway
 from botyard.testing.discord.interactions import Interactions
 from botyard.testing.discord.messages import Messages

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from base64 import b64decode
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal, Self
@@ -10,7 +9,7 @@ from uuid import uuid4
 from xml.sax.saxutils import escape
 
 from botyard.channel import Place, Upload
-from botyard.testing.platform import FakePlatform, Post, Said
+from botyard.testing.platform import PHOTO, FakePlatform, Post, Said
 from botyard.testing.slack.chat import Chat
 from botyard.testing.slack.courier import Courier, Envelope
 from botyard.testing.slack.files import Files
@@ -29,8 +28,6 @@ from botyard.testing.slack.workspace import (
     numbered,
 )
 
-_PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC"
-PHOTO = Upload("photo.png", "image/png", b64decode(_PIXEL))
 
 
 class FakeSlack(FakePlatform):

@@ -2,22 +2,15 @@
 
 import mimetypes
 import struct
-from base64 import b64decode
 from collections.abc import Sequence
 
 from aiohttp import web
 
 from botyard.channel import Upload
+from botyard.testing.platform import PHOTO
 from botyard.testing.telegram.rules import Json, Refusal, Violation
 
 MB = 1024 * 1024
-_RED_SQUARE = b64decode(
-    "/9j/4AAQSkZJRgABAQAAAQABAAD/2wBDABALDA4MChAODQ4SERATGCgaGBYWGDEjJR0oOjM9PDkzODdASFxOQERXRTc4UG1RV19i"
-    "Z2hnPk1xeXBkeFxlZ2P/2wBDARESEhgVGC8aGi9jQjhCY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2Nj"
-    "Y2NjY2NjY2P/wAARCAAQABADASIAAhEBAxEB/8QAFQABAQAAAAAAAAAAAAAAAAAAAAX/xAAUEAEAAAAAAAAAAAAAAAAAAAAA/8QA"
-    "FQEBAQAAAAAAAAAAAAAAAAAABAb/xAAUEQEAAAAAAAAAAAAAAAAAAAAA/9oADAMBAAIRAxEAPwCOACqH/9k="
-)
-PHOTO = Upload("photo.jpg", "image/jpeg", _RED_SQUARE)
 _PNG = b"\x89PNG\r\n\x1a\n"
 _KINDS = {
     "image/jpeg": "photo",
