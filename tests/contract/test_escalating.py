@@ -4,11 +4,8 @@ import re
 
 import pytest
 
-from botyard.testing.platform import Fault
 from botyard.testing.script import Call
 from contract.stage import Chat, settings_for, texts
-
-ESCALATE = Call("escalate", summary="Wants a refund.")
 
 
 @pytest.fixture
@@ -23,17 +20,10 @@ async def chat(stage, transport):
 
 
 async def test_a_colleague_is_notified_gets_a_link_and_gives_the_chat_back(chat, model):
-    model.queue(ESCALATE)
+    model.queue(Call("escalate", summary="Wants a refund."))
     (call,) = [post for post in await chat.say("A person, please", room=1) if post.pings]
     place = chat.said.place
     assert call.place.room == chat.fake.room_id(2)
     assert re.search(r"https?://\S+", call.text)
-    await chat.say(re.search(r"/resume \w+", call.text)[0], room=2, person=2)
+    await chat.say(re.search(r"/resume \w{8,}", call.text)[0], room=2, person=2)
     assert texts(await chat.say("Thanks", place=place)) == ["re Thanks"]
-
-
-async def test_the_chat_does_not_wait_for_a_call_that_was_refused(chat, model):
-    model.queue(ESCALATE)
-    chat.fake.faults.append(Fault("forbidden"))
-    assert "could not reach a person" in (await chat.say("A person, please"))[-1].text
-    assert texts(await chat.say("Oh")) == ["re Oh"]

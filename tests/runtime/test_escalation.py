@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from botyard.channel import Undeliverable
+from botyard.testing.memory import MemoryChannel
 from botyard.testing.script import Call
 from harness import MEMBER, OTHER, OWNER, STRANGER
 
@@ -65,10 +67,22 @@ async def test_the_person_who_is_called_in_private_can_resume_from_there(serve):
 
 async def test_a_wake_that_falls_due_meanwhile_is_not_lost(serve):
     bot = await serve(f"{BOT}toolsets: [system, bot]")
-    bot.model.queue(
-        Call("bot__schedule", action="wake", prompt="Ask about the parcel.", after="10m"), "I will."
-    )
+    bot.model.queue(Call("bot__schedule", action="wake", prompt="Ask about the parcel.", after="10m"), "I will.")
     await bot.say("check back later", by=MEMBER)
     await escalate(bot, by=MEMBER)
     (reminder,) = await bot.advance(600)
     assert reminder.startswith("Reminder: Ask about the parcel.")
+
+
+async def test_the_chat_does_not_wait_for_a_call_that_was_refused(serve, monkeypatch):
+    send = MemoryChannel.send
+
+    async def refusing(channel, message):
+        if message.place.room == "staff":
+            raise Undeliverable("the bot is not in that room")
+        return await send(channel, message)
+
+    monkeypatch.setattr(MemoryChannel, "send", refusing)
+    bot = await serve(BOT)
+    assert "could not reach a person" in (await escalate(bot))[-1]
+    assert await bot.say("hello?", by=STRANGER)
