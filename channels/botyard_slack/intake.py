@@ -81,7 +81,7 @@ class Intake:
             return
         ts, written = message["ts"], written_in(room, message)
         async with self._in_order(self._reader.message(room, message, likely_team)) as incoming:
-            is_ours = incoming.addressed or not self._settings.room(room, written.thread).mention
+            is_ours = incoming.addressed or not self._settings.settings_in(room, written.thread).mention
             followed = [p for p in {written, incoming.place} if is_ours or self._cursors.follows(p)]
             checkpoint: dict[str, str] = {}
             for place in followed:

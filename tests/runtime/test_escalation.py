@@ -67,7 +67,9 @@ async def test_the_person_who_is_called_in_private_can_resume_from_there(serve):
 
 async def test_a_wake_that_falls_due_meanwhile_is_not_lost(serve):
     bot = await serve(f"{BOT}toolsets: [system, bot]")
-    bot.model.queue(Call("bot__schedule", action="wake", prompt="Ask about the parcel.", after="10m"), "I will.")
+    bot.model.queue(
+        Call("bot__schedule", action="wake", prompt="Ask about the parcel.", after="10m"), "I will."
+    )
     await bot.say("check back later", by=MEMBER)
     await escalate(bot, by=MEMBER)
     (reminder,) = await bot.advance(600)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from botyard.channel import Incoming, Place, Sender
+from botyard.channel import ChannelSettings, Incoming, Place, Sender
 from botyard.models.messages import NO_STAMP
 from botyard.testing.script import Call
 from harness import MEMBER, OTHER, STRANGER
@@ -79,3 +79,17 @@ async def test_a_rooms_agent_is_in_charge_from_the_first_message(serve):
     assert "**billing**" in (await bot.say("/status", room="money"))[0]
     bot.model.queue(Call("misc__uuid_v4"))
     assert "used up its budget" in (await bot.say("hello", room="hall"))[0]
+
+
+async def test_an_empty_reply_to_what_was_only_overheard_is_silence(serve):
+    bot = await serve(rooms("{help: {mention: false}}"))
+    bot.model.queue([])
+    assert await bot.say("lunch?", room="help", addressed=False) == []
+
+
+def test_an_adapter_may_have_a_rooms_key_of_its_own():
+    class Irc(ChannelSettings):
+        rooms: list[str] = []
+
+    settings = Irc(rooms=["#help"])
+    assert (settings.settings_in("#help", "").mention, settings.connection()) == (True, {"rooms": ["#help"]})

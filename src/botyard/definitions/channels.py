@@ -1,5 +1,7 @@
 """What every channel's settings have in common. Each adapter adds its own."""
 
+from functools import cache
+from inspect import get_annotations
 from typing import Any
 
 from botyard.definitions.fields import Id, Many, Spec
@@ -26,15 +28,26 @@ class ChannelSettings(Spec):
     rooms: dict[str, RoomSettings] = {}
     """By room id, or `ROOM/THREAD`, or `*` for every shared room."""
 
-    def room(self, room: str, thread: str) -> RoomSettings:
+    @property
+    def room_entries(self) -> dict[str, RoomSettings]:
+        return {} if "rooms" in _redefined(type(self)) else self.rooms
+
+    def settings_in(self, room: str, thread: str) -> RoomSettings:
         """Key by key, the most exact entry counts."""
-        found = (self.rooms[key] for key in ("*", room, f"{room}/{thread}") if key in self.rooms)
+        found = filter(None, map(self.room_entries.get, ("*", room, f"{room}/{thread}")))
         return RoomSettings(**{key: getattr(each, key) for each in found for key in each.model_fields_set})
 
     def connection(self) -> dict[str, Any]:
         """The adapter's own settings. A change in them restarts the channel."""
-        return self.model_dump(exclude=set(ChannelSettings.model_fields))
+        return self.model_dump(exclude=ChannelSettings.model_fields.keys() - _redefined(type(self)))
 
     def why_off(self) -> str | None:
         """Why this channel is switched off, such as "its token is empty", or None when it is on."""
         return None
+
+
+@cache
+def _redefined(settings: type[ChannelSettings]) -> set[str]:
+    """An adapter may use these keys for something of its own."""
+    own = (each for each in settings.__mro__ if each not in ChannelSettings.__mro__)
+    return {"rooms", "streaming"} & {key for each in own for key in get_annotations(each)}

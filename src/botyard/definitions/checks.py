@@ -46,7 +46,7 @@ def _check_agents(file: BotFile) -> Iterator[Problem]:
                 message = f"unknown agent '{target}'. {suggest(target, known)}"
                 yield file.problem((*at, "handoffs", index), message)
     for channel, settings in bot.channels.items():
-        for room, each in settings.rooms.items():
+        for room, each in settings.room_entries.items():
             if each.agent and each.agent not in known:
                 message = f"unknown agent '{each.agent}'. {suggest(each.agent, known)}"
                 yield file.problem(("channels", channel, "rooms", room, "agent"), message)

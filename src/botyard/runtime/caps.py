@@ -91,7 +91,7 @@ def bill(step: Step, scope: Scope, response: Response) -> None:
 
 def bill_stopped(step: Step, scope: Scope) -> None:
     """A provider charges for a request that is cut off, but does not say how much."""
-    if last := step.tx.spending.last(bot=step.conversation.bot):
+    if last := step.tx.spending.latest(step.conversation.bot):
         usage = Usage(last.input_tokens, last.output_tokens, last.cached_tokens, last.usd)
         _charge(step, scope, last.model, usage)
 
@@ -134,7 +134,7 @@ class Unbilled:
         )
         if not count:
             return False
-        last = tx.spending.last(bot=cap.bot)
+        last = tx.spending.latest(cap.bot)
         return last is None or cap.used + count * cap.cost_of(last) >= cap.most
 
     def holds(self, conversation_id: str) -> bool:

@@ -48,7 +48,11 @@ def _with_its_own_audience(tx: Transaction, chat: Conversation) -> Conversation:
 def with_the_rooms_agent(tx: Transaction, bot: BotSpec, chat: Conversation) -> Conversation:
     """A room's setting applies when it changes, so that a later handoff holds."""
     settings = None if chat.direct else bot.channels.get(chat.channel)
-    wanted = (settings.room(chat.room, chat.thread).agent or "") if settings and settings.rooms else ""
+    wanted = (
+        (settings.settings_in(chat.room, chat.thread).agent or "")
+        if settings and settings.room_entries
+        else ""
+    )
     if wanted == chat.room_agent:
         return chat
     return tx.conversations.update(chat, room_agent=wanted, agent=wanted or bot.id)
@@ -58,7 +62,7 @@ def is_for_the_bot(tx: Transaction, bot: BotSpec, address: Address, actor: Actor
     """Whether a message that does not address the bot is heard all the same."""
     if event.for_others or event.sender.is_bot:
         return False
-    room = bot.channels[address.channel].room(address.room, address.thread)
+    room = bot.channels[address.channel].settings_in(address.room, address.thread)
     if not room.mention:
         return True
     chat = tx.conversations.chat_at(address)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeAlias, TypeVar
 
+from botyard.agent.prompt import OVERHEARD
 from botyard.common.logs import get_logger
 from botyard.common.words import LOCAL, Origin
 from botyard.models.contract import ModelError, Progress, Request, Response
@@ -165,9 +166,13 @@ def _record(step: Step, response: Response) -> None:
     text = reply.text
     if response.cut_short:
         text = f"{text}\n\n(The reply was cut off at the model's length limit.)".strip()
-    elif (
-        not text and step.input.origin is Origin.PERSON and not tx.posts.first(budget_id=step.input.budget_id)
-    ):
+    elif not text and _is_owed_an_answer(step):
         text = "The model gave no answer. Please try again."
     conclude(step, text)
     step.end_turn()
+
+
+def _is_owed_an_answer(step: Step) -> bool:
+    taken = step.input
+    addressed = taken.origin is Origin.PERSON and taken.source != OVERHEARD
+    return addressed and not step.tx.posts.first(budget_id=taken.budget_id)

@@ -117,6 +117,11 @@ class Total:
 
 
 class Spending(Rows[Spend]):
+    def latest(self, bot: str) -> Spend | None:
+        """By the index, where `last` would sort all the bot's rows."""
+        newest_first = sa.select(self._table).filter_by(bot=bot).order_by(self._table.c.created_at.desc())
+        return next(iter(self._fetch(newest_first.limit(1))), None)
+
     def total(self, since: datetime, **where: Any) -> Total:
         return Total(*self._connection.execute(self._sums(since, where)).one())
 

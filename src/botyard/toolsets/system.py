@@ -89,7 +89,10 @@ def invoke_agent(
 def _cannot_escalate(scope: Scope) -> str | None:
     if scope.kind != "chat":
         return "only a chat can be handed to a person"
-    return None if scope.bot.escalate else "the bot's file names no `escalate` room"
+    if scope.bot.escalate is None:
+        return "the bot's file names no `escalate` room"
+    channel = scope.bot.escalate.to.partition(":")[0]
+    return None if scope.bot.is_on(channel) else f"{channel} is off, so nobody could be called"
 
 
 @toolset.tool(permission="read", withheld=_cannot_escalate)

@@ -4,9 +4,8 @@ import pytest
 from aiohttp import web
 
 from botyard.channel import OutcomeUnknown, TooLarge, Undeliverable, Upload
-from botyard.testing.platform import Fault
+from botyard.testing.platform import PHOTO, Fault
 from botyard.testing.server import LoopbackServer
-from botyard.testing.platform import PHOTO
 from channels.slack.stage import DIRECT, heard, outgoing, running
 
 PAGE = Upload("page.html", "text/html", b"<!DOCTYPE html><p>Mine")

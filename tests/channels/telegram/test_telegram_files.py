@@ -5,9 +5,8 @@ from dataclasses import replace
 import pytest
 
 from botyard.channel import Attachment, OutcomeUnknown, TooLarge, Unavailable, Undeliverable, Upload
-from botyard.testing.platform import Fault
+from botyard.testing.platform import PHOTO, Fault
 from botyard.testing.telegram.api import TOKEN
-from botyard.testing.platform import PHOTO
 from botyard.testing.telegram.files import MB
 from channels.telegram.helpers import direct, heard, outgoing
 

@@ -1,8 +1,7 @@
 import pytest
 
 from botyard.channel import Button, OutcomeUnknown, Place, Preview, RateLimited, Sender, Undeliverable
-from botyard.testing.platform import Fault
-from botyard.testing.platform import PHOTO
+from botyard.testing.platform import PHOTO, Fault
 from channels.telegram.helpers import adapter, direct, heard, outgoing
 
 

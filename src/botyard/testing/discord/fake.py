@@ -6,7 +6,6 @@ from typing import Any
 
 from botyard.channel import Place, Upload
 from botyard.common.clock import Clock
-from botyard.testing.platform import PHOTO
 from botyard.testing.discord.gateway import Gateway
 from botyard.testing.discord.interactions import Interactions
 from botyard.testing.discord.messages import Messages
@@ -26,7 +25,7 @@ from botyard.testing.discord.world import (
     reference_to,
     user,
 )
-from botyard.testing.platform import FakePlatform, Post, Said
+from botyard.testing.platform import PHOTO, FakePlatform, Post, Said
 
 
 class FakeDiscord(FakePlatform):

@@ -29,7 +29,6 @@ from botyard.testing.slack.workspace import (
 )
 
 
-
 class FakeSlack(FakePlatform):
     """Delivers over Socket Mode or, while it has an `events_url`, as signed requests to that address."""
 

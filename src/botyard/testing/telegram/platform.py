@@ -6,9 +6,8 @@ from itertools import count
 from typing import Any
 
 from botyard.channel import Place, Upload
-from botyard.testing.platform import Post, Said
+from botyard.testing.platform import PHOTO, Post, Said
 from botyard.testing.telegram.api import BOT, PEOPLE, ROOMS, TOKEN, BotApi, id_of
-from botyard.testing.platform import PHOTO
 from botyard.testing.telegram.rules import Json, find_entities
 
 ALBUM_SIZE = 10
