@@ -39,8 +39,8 @@ def no_earlier_secrets(monkeypatch):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def migrated_once(tmp_path_factory):
-    """A new database is a copy of one that the migrations made, since running them takes most of a test."""
+def tables_made_once(tmp_path_factory):
+    """A new database is a copy of a blank one, since making the tables takes much of a test."""
     blank = tmp_path_factory.mktemp("blank") / "botyard.db"
     open_database(blank).dispose()
 

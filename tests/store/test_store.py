@@ -1,6 +1,7 @@
 import asyncio
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -33,6 +34,8 @@ def save(key, *, then_fail=False):
 
 
 def test_the_migrations_add_up_to_the_records(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "yard.db")) as first_release:
+        first_release.executescript((Path(__file__).parent / "releases/0001.sql").read_text())
     engine = open_database(tmp_path / "yard.db")
     with engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []

@@ -9,9 +9,15 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from botyard.common.errors import BotyardError
+from botyard.store import records  # noqa: F401  (Importing them declares the tables.)
+from botyard.store.columns import metadata
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 BUSY_TIMEOUT_S = 30
+
+_VERSION = sa.Table(
+    "alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True)
+)
 
 
 def database_file(url: str, root: Path) -> Path:
@@ -65,12 +71,17 @@ def _begin(connection: sa.Connection) -> None:
 
 def _upgrade(connection: sa.Connection, file: Path) -> None:
     revisions = sorted(script.name.partition("_")[0] for script in MIGRATIONS.glob("versions/[0-9]*.py"))
-    if sa.inspect(connection).has_table("alembic_version"):
-        current = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-        if current == revisions[-1]:
-            return
-        if current not in revisions:
-            raise BotyardError(f"{file} was written by a newer Botyard. Upgrade Botyard to open it.")
+    if not sa.inspect(connection).has_table(_VERSION.name):
+        # Made from the records, which spares a first start Alembic's time and memory.
+        metadata.create_all(connection)
+        _VERSION.create(connection)
+        connection.execute(_VERSION.insert().values(version_num=revisions[-1]))
+        return
+    current = connection.scalar(sa.select(_VERSION))
+    if current == revisions[-1]:
+        return
+    if current not in revisions:
+        raise BotyardError(f"{file} was written by a newer Botyard. Upgrade Botyard to open it.")
 
     # Imported here because most starts have nothing to migrate.
     from alembic import command
