@@ -22,7 +22,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-# Takes about three minutes, on Linux. For a part of it: make bench ARGS="--rows latency"
+# Takes about four minutes, on Linux. For a part of it: make bench ARGS="--rows latency"
 bench: .venv/.installed
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
