@@ -102,7 +102,7 @@ class Campaign:
     async def _answer(self, seen: Seen) -> Answer:
         """It keeps no state, so a turn that was begun twice would order twice."""
         await asyncio.sleep(self._latencies.uniform(0, 0.05))
-        wish, tag = seen.prompt.split()[-2:]
+        wish, tag = seen.prompt.splitlines()[1].split()[-2:]  # A thread's earlier messages may follow.
         if wish == "hello":
             return f"re {tag} hello"
         if not seen.results:
