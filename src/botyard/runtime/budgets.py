@@ -38,3 +38,7 @@ def spend(tx: Transaction, budget_id: str, allowance: Allowance, tell: Address) 
 
 def used_up(allowance: Allowance) -> str:
     return f"This request has used up its budget of {allowance.replace('_', ' ')}."
+
+
+def mark_outside_content(tx: Transaction, budget_id: str) -> None:
+    tx.budgets.update_all({"id": budget_id}, outside_content=True)

@@ -12,9 +12,10 @@ from botyard.common.errors import BotyardError
 from botyard.common.hosts import HostAwaited
 from botyard.common.logs import get_logger
 from botyard.runtime import approvals
+from botyard.runtime.budgets import mark_outside_content
 from botyard.runtime.contexts import AtomicContext
 from botyard.runtime.finish import Finish
-from botyard.runtime.hurdles import host_hurdle, next_hurdle
+from botyard.runtime.hurdles import Hurdle, next_hurdle
 from botyard.runtime.planning import Caller, Plan, plan_call
 from botyard.runtime.policies import rulings
 from botyard.runtime.spilling import READ_FILE
@@ -103,12 +104,12 @@ def _finish(step: Step, call: Call, plan: Plan, outcome: Outcome | Finish | Host
         outcome = _atomically(step, call, partial(outcome.change, step))
     elif isinstance(outcome, HostAwaited):
         outcome = approvals.request(
-            step, call, plan, host_hurdle(outcome.host, cut_short=plan.permission != "read")
+            step, call, plan, Hurdle("host", outcome.host, cut_short=plan.permission != "read")
         )
     elif plan.tool.id == READ_FILE:
         outcome = replace(outcome, offset=plan.arguments["offset"])
     if plan.tool.outside_content:
-        step.tx.budgets.update_all({"id": step.input.budget_id}, outside_content=True)
+        mark_outside_content(step.tx, step.input.budget_id)
     step.settle(call, outcome)
 
 

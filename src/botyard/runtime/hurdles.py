@@ -26,14 +26,10 @@ class Hurdle:
         return f"{self.kind} {self.subject}" if self.subject else self.kind
 
 
-def host_hurdle(host: str, *, cut_short: bool = False) -> Hurdle:
-    return Hurdle("host", host, cut_short)
-
-
 def next_hurdle(step: Step, call: Call, plan: Plan, objections: Sequence[Ruling]) -> Hurdle | None:
     # A host is cleared by its grant and not by the call's row, as the grant may be revoked.
     if host := next(filter(plan.context.reach.awaits, plan.context.hosts), None):
-        return host_hurdle(host)
+        return Hurdle("host", host)
     hurdles = []
     if plan.tool.lasting(plan.arguments) and step.tx.budgets.get(step.input.budget_id).outside_content:
         hurdles.append(Hurdle("confirmation"))

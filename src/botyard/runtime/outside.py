@@ -1,5 +1,6 @@
 """For a tool whose results hold outside content only at times."""
 
+from botyard.runtime.budgets import mark_outside_content
 from botyard.runtime.contexts import CallContext
 from botyard.store import Transaction
 
@@ -7,6 +8,6 @@ from botyard.store import Transaction
 async def note_outside_content(context: CallContext) -> None:
     def mark(tx: Transaction) -> None:
         if turn := tx.inputs.first(conversation_id=context.conversation_id, state="active"):
-            tx.budgets.update_all({"id": turn.budget_id}, outside_content=True)
+            mark_outside_content(tx, turn.budget_id)
 
     await context.facilities.store.write(mark)

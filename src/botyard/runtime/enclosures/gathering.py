@@ -6,6 +6,7 @@ from botyard.agent.prompt import OVERHEARD
 from botyard.common.confinement import Unreadable
 from botyard.common.enclosures import Attachment, Enclosures, Remark
 from botyard.common.words import Origin
+from botyard.runtime.budgets import mark_outside_content
 from botyard.runtime.enclosures.fetching import Fetcher
 from botyard.runtime.enclosures.opening import Opened, open_file
 from botyard.runtime.enclosures.presenting import Gathered, Presenter
@@ -77,7 +78,7 @@ def _present(step: Step, taken: Input, gathered: Gathered) -> None:
     replace(step, input=taken).add_prompt(prompt, source, tuple(presenter.images))
     tx.inputs.update(taken, enclosed=Enclosures())
     if gathered.opened or any(each and each.speaker for each in (enclosed.quoted, *gathered.earlier)):
-        tx.budgets.update_all({"id": step.input.budget_id}, outside_content=True)
+        mark_outside_content(tx, step.input.budget_id)
     # Where the message may not be for the bot, it is for the model to speak up.
     if presenter.apologies and source != OVERHEARD and not step.conversation.silenced:
         step.post("\n".join(presenter.apologies))
