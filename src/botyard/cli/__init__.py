@@ -8,10 +8,12 @@ import sys
 from botyard.cli import (
     browser,
     chat,
+    connect,
     credential,
     doctor,
     files,
     forget,
+    harness,
     inspect,
     mcp,
     pending,
@@ -23,7 +25,9 @@ from botyard.cli import (
     session,
     start,
     test,
+    trigger,
     usage,
+    workspace,
 )
 from botyard.cli.app import app
 from botyard.common.errors import BotyardError
@@ -34,6 +38,7 @@ app.command()(inspect.check)
 app.command()(doctor.doctor)
 app.command()(chat.chat)
 app.command()(run.run)
+app.command()(connect.connect)
 app.command()(test.test)
 app.command()(inspect.tools)
 app.command()(reach.reach)
@@ -44,6 +49,9 @@ app.command()(inspect.schema)
 app.add_typer(schedule.app, name="schedule")
 app.add_typer(files.app, name="files")
 app.add_typer(session.app, name="session")
+app.add_typer(workspace.app, name="workspace")
+app.add_typer(trigger.app, name="trigger")
+app.add_typer(harness.app, name="harness")
 app.add_typer(pending.pending_app, name="pending")
 app.add_typer(pending.access_app, name="access")
 app.add_typer(browser.app, name="browser")

@@ -15,11 +15,15 @@ from botyard.definitions.categories import Category
 from botyard.definitions.channels import ChannelSettings
 from botyard.definitions.fields import Duration, Id, Many, Matching, Principal, Room, Spec, Zone, short_for
 from botyard.definitions.grants import Money
+from botyard.definitions.graphs import GraphSpec
 from botyard.definitions.knowledge import CollectionSpec
+from botyard.definitions.machines import MachineSpec
 from botyard.definitions.policies import added
 from botyard.definitions.schedules import ScheduleSpec
 from botyard.definitions.search import SearchSpec
+from botyard.definitions.triggers import TriggerSpec
 from botyard.definitions.voice import VoiceSpec
+from botyard.definitions.workspaces import WorkspacesSpec
 
 
 class ApprovalRule(Spec):
@@ -76,7 +80,9 @@ class YardSpec(Spec):
     database: str = "sqlite:///.botyard/botyard.db"
     """A relative path starts at the yard's folder."""
     http: Http = Http()
-    """The listener that webhooks share."""
+    """Where the yard listens."""
+    public: Http | None = None
+    """A second port, with only webhooks and machines on it, for you to expose."""
     turns_at_once: PositiveInt = 200
     """More than this wait for a place."""
     money: Money = Money()
@@ -108,6 +114,14 @@ class BotSpec(AgentSpec):
     """More agents. Each inherits the model, posture, permissions, policies and limits."""
     channels: dict[str, ChannelSettings] = {}
     schedules: Many[ScheduleSpec] = []
+    triggers: Many[TriggerSpec] = []
+    """Delays, crons and webhooks, and what each sets off."""
+    graphs: dict[Id, GraphSpec] = {}
+    """Workflows that the bot's agents and triggers may run."""
+    workspaces: WorkspacesSpec = WorkspacesSpec()
+    """The providers and templates of the bot's workspaces."""
+    machines: dict[Id, MachineSpec] = {}
+    """The owners' machines that may join with `botyard connect`."""
     knowledge: dict[Id, Annotated[CollectionSpec, short_for("folder")]] = {}
     """Collections that the whole bot may read, each from a folder."""
     skills: Many[str] = []

@@ -208,6 +208,8 @@ def _why_not_permitted(tool: AnyTool, scope: Scope) -> str | None:
     fence = scope.agent.allowed_tools
     if fence is not None and not all(set(fence) & set(names) for names in tool.readings):
         return "outside the allowed_tools fence"
+    if scope.fence and tool.id not in scope.fence:
+        return "not among the tools that its caller gave it"
     if set(verdicts(tool, scope)) == {"deny"}:
         return "denied to guests" if scope.role is Role.GUEST else "denied by the posture or permissions"
     return None

@@ -11,7 +11,16 @@ from botyard.store.records import Conversation, Input, new_id
 UNATTENDED = "unattended"
 """The channel of a session that no terminal follows, so that only `botyard run` takes it up."""
 
-_SHARED_WITH_NEIGHBOURS = ("home", "channel", "room", "thread", "direct", "audience", "surface")
+_SHARED_WITH_NEIGHBOURS = (
+    "home",
+    "channel",
+    "room",
+    "thread",
+    "direct",
+    "audience",
+    "surface",
+    "workspace_id",
+)
 
 
 def enqueue(

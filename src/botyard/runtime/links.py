@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 from datetime import timedelta
 from typing import Any
 
+from aiohttp import web
+
 from botyard.channel import (
     Channel,
     ChannelPlugin,
@@ -14,6 +16,7 @@ from botyard.channel import (
     Incoming,
     Misconfigured,
     WebhookHandler,
+    WebhookRequest,
 )
 from botyard.common.clock import Clock, backoff
 from botyard.common.errors import BotyardError
@@ -22,7 +25,7 @@ from botyard.common.logs import get_logger
 from botyard.common.words import Address
 from botyard.runtime import intake
 from botyard.runtime.commands import menu
-from botyard.runtime.listener import Listener
+from botyard.runtime.listener import CHANNELS, Listener
 from botyard.runtime.setup import Setup
 from botyard.store import Store
 
@@ -50,6 +53,7 @@ class Link:
         self._store = links.store
         self._bot = bot
         self._name = name
+        self._path = f"{CHANNELS}{bot}/{name}"
         self._ready = asyncio.Event()
         self._task = asyncio.create_task(self._supervise())
 
@@ -84,7 +88,14 @@ class Link:
         await self._store.write(lambda tx: tx.move_room(Address(self._bot, self._name, old_room), new_room))
 
     async def serve_webhook(self, handler: WebhookHandler) -> None:
-        await self._links.listener.add(self._bot, self._name, handler)
+        async def handle(request: web.BaseRequest) -> web.Response:
+            headers = {name.lower(): value for name, value in request.headers.items()}
+            response = await handler(WebhookRequest(headers, await request.read()))
+            return web.Response(
+                status=response.status, text=response.body, content_type=response.content_type
+            )
+
+        log.info("%s: webhook at %s", self, await self._links.listener.add("POST", self._path, handle))
 
     async def _supervise(self) -> None:
         failures = 0
@@ -116,7 +127,7 @@ class Link:
             announcing.cancel()
             self._ready.clear()
             self.connected = None
-            self._links.listener.remove(self._bot, self._name)
+            self._links.listener.remove("POST", self._path)
             await adapter.close()
 
     def _with_owners_allowed(self) -> ChannelSettings:
@@ -138,13 +149,18 @@ class Link:
 
 class Links:
     def __init__(
-        self, store: Store, clock: Clock, setup: Callable[[], Setup], plugins: Mapping[str, ChannelPlugin]
+        self,
+        store: Store,
+        clock: Clock,
+        setup: Callable[[], Setup],
+        plugins: Mapping[str, ChannelPlugin],
+        listener: Listener,
     ) -> None:
         self.store = store
         self.clock = clock
         self.setup = setup
         self.plugins = plugins
-        self.listener = Listener(setup().default.yard.http)
+        self.listener = listener
         self._links: dict[tuple[str, str], Link] = {}
         self._off: dict[tuple[str, str], str] = {}
 
@@ -155,7 +171,6 @@ class Links:
             yield
         finally:
             await asyncio.gather(*(link.stop() for link in self._links.values()))
-            await self.listener.close()
 
     async def match_setup(self) -> None:
         """Start, stop and restart channels, so that they are as the files say."""

@@ -1,63 +1,69 @@
-"""The one HTTP listener that every webhook shares."""
+"""The yard's HTTP ports, which webhooks and connected machines share."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from typing import TypeAlias
 
 from aiohttp import web
 
-from botyard.channel import Misconfigured, WebhookHandler, WebhookRequest
-from botyard.common.logs import get_logger
-from botyard.definitions.bots import Http
+from botyard.channel import Misconfigured
+from botyard.definitions.bots import Http, YardSpec
+
+Handler: TypeAlias = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
 LARGEST_BODY = 1024 * 1024
-
-log = get_logger(__name__)
+CHANNELS = "/channels/"
 
 
 class Listener:
-    """It opens its port only once a channel needs it."""
+    """It opens its ports only once something needs them. Every route checks its own callers."""
 
-    def __init__(self, http: Http) -> None:
-        self._http = http
-        self._handlers: dict[tuple[str, str], WebhookHandler] = {}
-        self._runner: web.AppRunner | None = None
+    def __init__(self, settings: YardSpec) -> None:
+        self._settings = settings
+        self._routes: dict[tuple[str, str], Handler] = {}
         self._opening = asyncio.Lock()
-        self._url: str | None = None
+        self._ports = AsyncExitStack()
+        self._url = ""
 
-    async def add(self, bot: str, channel: str, handler: WebhookHandler) -> None:
+    async def add(self, method: str, path: str, handler: Handler) -> str:
+        """Returns the route's address."""
+        self._routes[method, path] = handler
         async with self._opening:
-            if self._runner is None:
+            if not self._url:
                 await self._open()
-        self._handlers[bot, channel] = handler
-        log.info("%s on %s: webhook at %s/channels/%s/%s", bot, channel, self._url, bot, channel)
+        return f"{self._url}{path}"
 
-    def remove(self, bot: str, channel: str) -> None:
-        self._handlers.pop((bot, channel), None)
+    def remove(self, method: str, path: str) -> None:
+        self._routes.pop((method, path), None)
 
-    async def close(self) -> None:
-        if self._runner:
-            await self._runner.cleanup()
+    async def aclose(self) -> None:
+        await self._ports.aclose()
 
     async def _open(self) -> None:
+        async with AsyncExitStack() as ports:
+            url = await self._listen(ports, "http", self._settings.http)
+            if self._settings.public:
+                url = await self._listen(ports, "public", self._settings.public)
+            self._ports, self._url = ports.pop_all(), url
+
+    async def _listen(self, ports: AsyncExitStack, key: str, at: Http) -> str:
         app = web.Application(client_max_size=LARGEST_BODY)
-        app.router.add_post("/channels/{bot}/{channel}", self._handle)
+        app.router.add_route("*", "/{path:.*}", self._handle)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
         await runner.setup()
+        ports.push_async_callback(runner.cleanup)
         try:
-            await web.TCPSite(runner, self._http.host, self._http.port).start()
+            await web.TCPSite(runner, at.host, at.port).start()
         except OSError as error:
-            await runner.cleanup()
-            where = f"{self._http.host}:{self._http.port}"
             raise Misconfigured(
-                f"cannot listen on {where} ({error.strerror}). Change yard.http in bot.yaml"
+                f"cannot listen on {at.host}:{at.port} ({error.strerror}). Change yard.{key} in bot.yaml"
             ) from None
-        self._runner = runner
-        self._url = f"http://{self._http.host}:{runner.addresses[0][1]}"
+        return f"http://{at.host}:{runner.addresses[0][1]}"
 
-    async def _handle(self, request: web.Request) -> web.Response:
-        handler = self._handlers.get((request.match_info["bot"], request.match_info["channel"]))
-        if handler is None:
-            # Not 404: the channel may be restarting, and the platform should try again.
-            return web.Response(status=503)
-        headers = {name.lower(): value for name, value in request.headers.items()}
-        response = await handler(WebhookRequest(headers, await request.read()))
-        return web.Response(status=response.status, text=response.body, content_type=response.content_type)
+    async def _handle(self, request: web.Request) -> web.StreamResponse:
+        if handler := self._routes.get((request.method, request.path)):
+            return await handler(request)
+        # A channel may be restarting, and its platform should try again.
+        restarting = request.method == "POST" and request.path.startswith(CHANNELS)
+        return web.Response(status=503 if restarting else 404)

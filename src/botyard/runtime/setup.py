@@ -54,6 +54,7 @@ class Setup:
             scope.role,
             scope.kind,
             scope.picks,
+            scope.fence,
             *scope.run_permissions.items(),
         )
         version, toolbox = self._toolboxes.get(key, (None, None))
@@ -91,7 +92,15 @@ class Setup:
         """Outside a turn. The bot must exist."""
         bot = self.bots[conversation.bot]
         agent = conversation.agent if conversation.agent in bot.roster else bot.id
-        return Scope(bot, agent, conversation.surface, role, conversation.kind, picks=conversation.picks)
+        return Scope(
+            bot,
+            agent,
+            conversation.surface,
+            role,
+            conversation.kind,
+            picks=conversation.picks,
+            fence=conversation.fence,
+        )
 
     def owns(self, principal: str, bot_id: str) -> bool:
         return owns(principal, self.bots.get(bot_id, self.default), self.default.owners)
@@ -135,6 +144,7 @@ class Setup:
             own_zone(tx, principal),
             own_run.permissions if own_run else {},
             conversation.picks,
+            conversation.fence,
         )
 
     def contact_cards(self, bot: BotSpec) -> dict[str, str]:

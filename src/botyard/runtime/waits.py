@@ -46,3 +46,5 @@ def time_out(tx: Transaction, wait_id: str) -> None:
             end(tx, wait, f"Denied: nobody approved the call in {waited}. It did not run.", is_error=True)
             for address in {asked.address for asked in tx.posts.find(wait_id=wait.id)}:
                 post(tx, address, f"Request `{wait.id}` has expired, and counts as denied.", wait.budget_id)
+        case _:
+            end(tx, wait, f"Nothing happened in {waited}.", is_error=True)

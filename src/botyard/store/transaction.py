@@ -49,10 +49,13 @@ class Transaction:
     files = _Table(files.Files, records.File)
     firings = _plain(records.Firing)
     grants = _plain(records.Grant)
+    graph_runs = _plain(records.GraphRun)
+    harnesses = _plain(records.Harness)
     inputs = _plain(records.Input)
     logins = _plain(records.Login)
     media = _plain(records.Media)
     memories = _plain(records.Memory)
+    node_runs = _plain(records.NodeRun)
     notices = _plain(records.Notice)
     omissions = _plain(records.Omission)
     pages = _plain(records.Page)
@@ -73,6 +76,7 @@ class Transaction:
     values = _plain(records.Value)
     versions = _plain(records.Version)
     waits = _plain(records.Wait)
+    workspaces = _plain(records.Workspace)
 
     def __init__(self, connection: sa.Connection, now: datetime, node: str) -> None:
         self._connection = connection

@@ -31,6 +31,8 @@ class Scope:
     run_permissions: Mapping[str, Verdict] = field(default_factory=dict)
     """A scheduled run's own, which go before the agent's."""
     picks: tuple[Pick, ...] = ()
+    fence: tuple[str, ...] = ()
+    """The conversation's, which applies besides the agent's."""
 
     @property
     def zone(self) -> ZoneInfo:

@@ -21,6 +21,10 @@ from botyard.runtime.commands import COMMANDS
 from botyard.store import database_file
 from botyard.tools import AnyTool, Catalog, UnknownTool, all_tools, find_tool
 from botyard.yard.costs import check_caps
+from botyard.yard.graphs import check_graphs
+from botyard.yard.machines import check_machines
+from botyard.yard.triggers import check_triggers
+from botyard.yard.workspaces import check_workspaces
 
 _READERS = {
     "hosts": ("web", "bot", "memory", "a served toolset"),
@@ -39,6 +43,8 @@ def check_names(definitions: Definitions, catalog: Catalog) -> Iterator[Problem]
         yield from _BotCheck(definitions, catalog, broken, bot).problems()
         yield from _missing_channels(bot)
         yield from dict.fromkeys(check_caps(bot, definitions))
+        for check in (check_workspaces, check_triggers, check_graphs, check_machines):
+            yield from check(bot, definitions, catalog)
     yield from _shared_accounts(definitions)
     if default := definitions.default:
         try:

@@ -1,9 +1,9 @@
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeAlias
 
 from botyard.channel import ChannelPlugin
 from botyard.common.clock import Clock
@@ -21,7 +21,9 @@ from botyard.runtime.courier import Courier
 from botyard.runtime.dispatcher import Dispatcher, Show
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.links import Links
+from botyard.runtime.listener import Listener
 from botyard.runtime.locks import TurnLocks
+from botyard.runtime.machines.gate import Gate
 from botyard.runtime.picks import check_picks
 from botyard.runtime.scheduler import Scheduler
 from botyard.runtime.schedules.from_files import match_files
@@ -29,6 +31,7 @@ from botyard.runtime.servers import Servers
 from botyard.runtime.setup import Setup
 from botyard.runtime.streaming.presence import Presence
 from botyard.runtime.terminal import Terminal
+from botyard.runtime.triggers.webhooks import Webhooks
 from botyard.store import Store, Transaction, database_file
 from botyard.store.records import Conversation, Input
 from botyard.tools import Scope
@@ -36,6 +39,9 @@ from botyard.toolsets.knowledge import follow_folders
 from botyard.toolsets.served import serve
 from botyard.yard.current import Current
 from botyard.yard.files import Files, channel_plugins
+
+Door: TypeAlias = Links | Webhooks | Gate
+"""A way into a yard that is being served."""
 
 RELOAD_POLL_S = 1
 
@@ -127,16 +133,22 @@ class Yard:
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
         """Serve every bot meanwhile. On leaving, running turns finish and their replies are sent."""
-        links = Links(self.store, self.clock, self.setup, self._plugins or channel_plugins())
+        listener = Listener(self.setup().default.yard)
+        links = Links(self.store, self.clock, self.setup, self._plugins or channel_plugins(), listener)
+        webhooks = Webhooks(self.facilities, self.setup, listener)
+        gate = Gate(self.facilities, self.setup, listener)
         self.facilities.connected = links.connected
         presence = Presence(self.store, self.clock, self.setup, links.connected)
         courier = Courier(self.store, self.clock, self.setup, links.connected, presence.previews)
         async with (
             self._locks.as_server(),
+            aclosing(listener),
             links.running(),
+            webhooks.running(),
+            gate.running(),
             presence.running(),
             courier.running(),
-            self._working(presence.shown, links=links),
+            self._working(presence.shown, doors=(links, webhooks, gate)),
         ):
             yield
 
@@ -199,7 +211,7 @@ class Yard:
 
     @asynccontextmanager
     async def _working(
-        self, show: Show, *, channel: str | None = None, links: Links | None = None
+        self, show: Show, *, channel: str | None = None, doors: Sequence[Door] = ()
     ) -> AsyncIterator[None]:
         dispatcher = Dispatcher(self.facilities, self.setup, show, channel)
         self._scheduler = Scheduler(self.facilities, self.setup, channel)
@@ -209,7 +221,7 @@ class Yard:
                 await asyncio.sleep(RELOAD_POLL_S)
                 if (latest := self.setup()) is not applied:
                     try:
-                        await self._apply(latest, links)
+                        await self._apply(latest, doors)
                         await self._servers.keep_only(latest.mounts())
                         await dispatcher.look_for_work()
                     except BotyardError as error:
@@ -217,7 +229,7 @@ class Yard:
                     applied = latest
 
         setup = self.setup()
-        await self._apply(setup, links)
+        await self._apply(setup, doors)
         async with dispatcher.running(), self._scheduler.running():
             following = asyncio.create_task(follow_files(setup))
             try:
@@ -225,11 +237,12 @@ class Yard:
             finally:
                 following.cancel()
 
-    async def _apply(self, setup: Setup, links: Links | None) -> None:
+    async def _apply(self, setup: Setup, doors: Sequence[Door]) -> None:
         """Bring the database and the channels into line with the files."""
         await self.store.write(lambda tx: self._match_database(tx, setup))
-        if links:
-            await links.match_setup()
+        for door in doors:
+            await door.match_setup()
+        if doors:
             follow_folders(self.facilities, setup)
 
     def _match_database(self, tx: Transaction, setup: Setup) -> None:

@@ -15,6 +15,8 @@ from botyard.store.records.conversations import (
 )
 from botyard.store.records.delivery import Checkpoint, Notice, Parcel, Post, Receipt, Shown
 from botyard.store.records.edits import Edit
+from botyard.store.records.graphs import GraphRun, NodeRun
+from botyard.store.records.harnesses import Harness
 from botyard.store.records.history import Event, Spend
 from botyard.store.records.ids import new_id
 from botyard.store.records.knowledge import Article, Passage
@@ -23,6 +25,7 @@ from botyard.store.records.resources import Resource, Version
 from botyard.store.records.rulings import Ruling
 from botyard.store.records.selections import Selection
 from botyard.store.records.timing import Due, Firing, Subscription, Trigger
+from botyard.store.records.workspaces import Workspace
 
 __all__ = [
     "ANYONE",
@@ -42,10 +45,13 @@ __all__ = [
     "File",
     "Firing",
     "Grant",
+    "GraphRun",
+    "Harness",
     "Input",
     "Login",
     "Media",
     "Memory",
+    "NodeRun",
     "Notice",
     "Omission",
     "Page",
@@ -67,5 +73,6 @@ __all__ = [
     "Version",
     "Wait",
     "WaitKind",
+    "Workspace",
     "new_id",
 ]

@@ -8,7 +8,7 @@ from botyard.common.enclosures import Enclosures
 from botyard.common.words import Actor, Address, Origin, PermissionClass, Pick, Surface
 from botyard.store.columns import Redacted, index, record, unique
 
-WaitKind: TypeAlias = Literal["question", "approval", "child", "sleep"]
+WaitKind: TypeAlias = Literal["question", "approval", "child", "sleep", "files", "trigger", "graph", "action"]
 
 
 @record(
@@ -52,6 +52,9 @@ class Conversation:
     began_after: int = 0
     """The last entry before the latest /new."""
     picks: tuple[Pick, ...] = ()
+    fence: tuple[str, ...] = ()
+    """The ids of the only tools that it may use, if whoever began it set such a limit."""
+    workspace_id: str | None = None
     room_agent: str = ""
     """The agent that the room's settings last gave this chat."""
     silenced: bool = False

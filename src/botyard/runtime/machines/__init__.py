@@ -1,0 +1,1 @@
+"""The machines that `botyard connect` joins to a yard."""

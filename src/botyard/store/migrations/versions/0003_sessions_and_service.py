@@ -1,0 +1,42 @@
+"""Workspaces, triggers, graphs, harnesses and the tool service."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+Whole = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.add_column("conversations", sa.Column("fence", sa.JSON, nullable=False, server_default="[]"))
+    op.add_column("conversations", sa.Column("workspace_id", sa.Text))
+    op.create_table(
+        "graph_runs",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_graph_runs"),
+    )
+    op.create_table(
+        "harnesses",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_harnesses"),
+    )
+    op.create_table(
+        "node_runs",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_node_runs"),
+    )
+    op.create_table(
+        "workspaces",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_workspaces"),
+    )

@@ -1,0 +1,6 @@
+"""Running graphs."""
+
+from botyard.tools import Toolset
+
+toolset = Toolset()
+parking = Toolset()

@@ -1,0 +1,5 @@
+"""Installing bundles from git."""
+
+from botyard.tools import Toolset
+
+toolset = Toolset()

@@ -1,0 +1,5 @@
+"""Running a model's Python."""
+
+from botyard.tools import Toolset
+
+toolset = Toolset()

@@ -1,0 +1,6 @@
+"""Triggers and subscriptions."""
+
+from botyard.tools import Toolset
+
+toolset = Toolset()
+parking = Toolset()

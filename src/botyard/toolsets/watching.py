@@ -1,0 +1,5 @@
+"""Waiting for files to change."""
+
+from botyard.tools import Toolset
+
+parking = Toolset()

@@ -1,0 +1,5 @@
+"""Providers, templates and workspaces, from outside."""
+
+from botyard.tools import Toolset
+
+toolset = Toolset()

@@ -1,0 +1,5 @@
+"""Sessions, from outside."""
+
+from botyard.tools import Toolset
+
+toolset = Toolset()

@@ -1,0 +1,10 @@
+"""Checks what a bot file says about machines against the rest of the yard."""
+
+from collections.abc import Iterator
+
+from botyard.definitions import BotFile, Definitions, Problem
+from botyard.tools import Catalog
+
+
+def check_machines(file: BotFile, definitions: Definitions, catalog: Catalog) -> Iterator[Problem]:
+    yield from ()
