@@ -165,6 +165,7 @@ async def test_the_shortcuts_change_no_byte_of_a_request(name, models, served, s
     await models.close()
     monkeypatch.setattr("botyard.models.sdks.connection.adapt_each_tool_once", lambda model: None)
     monkeypatch.setattr("botyard.models.sdks.openai.pass_lists_through", lambda resource: None)
+    monkeypatch.setattr("botyard.models.sdks.openai.encode_bodies_natively", lambda client: None)
     assert with_shortcuts == await sent()
 
 

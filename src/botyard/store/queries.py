@@ -13,6 +13,7 @@ from botyard.store.prepared import Prepared
 from botyard.store.records import (
     Conversation,
     Due,
+    Event,
     Input,
     Post,
     Receipt,
@@ -24,6 +25,7 @@ from botyard.store.records import (
 from botyard.store.rows import Rows
 
 _conversations = tables[Conversation]
+_events = tables[Event]
 _waits = tables[Wait]
 _receipts = tables[Receipt]
 
@@ -35,6 +37,16 @@ _RECEIPTS_BETWEEN = Prepared(
         _receipts.c.sent_at <= sa.bindparam("end"),
     )
 )
+_EVENTS_OF_OTHERS = Prepared(
+    sa.select(_events)
+    .where(_events.c.id > sa.bindparam("after"), _events.c.node != sa.bindparam("node"))
+    .order_by(_events.c.id)
+)
+
+
+class Events(Rows[Event]):
+    def of_others(self, node: str, *, after: int) -> list[Event]:
+        return self._run(_EVENTS_OF_OTHERS, {"node": node, "after": after})
 
 
 class Conversations(Rows[Conversation]):

@@ -167,14 +167,14 @@ class Store:
                     log.exception("A subscriber failed on %s", event.kind)
 
     async def _follow_other_processes(self, cursor: int) -> None:
-        def unseen(tx: Transaction) -> list[Event]:
-            return tx.events.after(cursor)
+        def unseen(tx: Transaction) -> tuple[list[Event], Event | None]:
+            return tx.events.of_others(self._node, after=cursor), tx.events.last()
 
         while True:
             await asyncio.sleep(POLL_S)  # Other processes do not share our clock.
             try:
-                if events := await self.read(unseen):
-                    cursor = events[-1].id
-                    self._publish([event for event in events if event.node != self._node])
+                events, newest = await self.read(unseen)
+                cursor = newest.id if newest else cursor
+                self._publish(events)
             except Exception:
                 log.exception("Could not read the event log")

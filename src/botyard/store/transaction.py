@@ -45,7 +45,7 @@ class Transaction:
     edits = _plain(records.Edit)
     entries = _Table(runs.Entries, records.Entry)
     escalations = _plain(records.Escalation)
-    events = _plain(Event)
+    events = _Table(queries.Events, Event)
     files = _Table(files.Files, records.File)
     firings = _plain(records.Firing)
     grants = _plain(records.Grant)

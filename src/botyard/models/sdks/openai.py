@@ -16,7 +16,7 @@ from pydantic_ai.providers.openrouter import OpenRouterProvider
 from botyard.common.clock import Clock
 from botyard.models.providers import Endpoint
 from botyard.models.sdks.connection import Connection, http_client
-from botyard.models.sdks.shortcuts import pass_lists_through
+from botyard.models.sdks.shortcuts import encode_bodies_natively, pass_lists_through
 
 NO_KEY = "none"
 """Given no key at all, the SDK would send OPENAI_API_KEY to whatever the address is."""
@@ -32,6 +32,7 @@ def connect(endpoint: Endpoint, clock: Clock) -> Connection:
     key = endpoint.key or NO_KEY
     headers = None if endpoint.provider == "openai" else _without_openai_account(key)
     client = AsyncOpenAI(api_key=key, base_url=url, http_client=http, default_headers=headers, max_retries=0)
+    encode_bodies_natively(client)
     pass_lists_through(client.responses if endpoint.provider == "openai" else client.chat.completions)
     return Connection(endpoint, _model(endpoint, client), http, clock)
 

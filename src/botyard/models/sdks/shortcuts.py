@@ -1,6 +1,6 @@
 """Work that the libraries would redo for each request. Skipping it changes no byte of what is sent.
 
-Both shortcuts replace a public method on the instance, as one change then serves every provider's class.
+Each shortcut replaces a public method on the instance, as one change then serves every provider's class.
 """
 
 import json
@@ -49,3 +49,20 @@ def pass_lists_through(resource: Any) -> None:
         return pending
 
     resource.create = create_directly
+
+
+def encode_bodies_natively(client: Any) -> None:
+    """OpenAI's SDK walks a body in Python to choose an encoder, but takes `content` as it is.
+
+    A resource keeps the `post` that it was made with, so this must come before any is used.
+    """
+    post = client.post
+
+    def post_encoded(
+        path: str, *, body: dict[str, Any], options: dict[str, Any], **arguments: Any
+    ) -> Awaitable[Any]:
+        content = to_json(body | options.pop("extra_json", {}))
+        pending: Awaitable[Any] = post(path, content=content, options=options, **arguments)
+        return pending
+
+    client.post = post_encoded
