@@ -2,11 +2,24 @@
 
 from datetime import datetime
 
-from botyard.store.columns import record
+from botyard.store.columns import index, record
 
 
-@record("workspaces")
+@record("workspaces", index("bot", "audience"))
 class Workspace:
+    """Its folder is made at first use."""
+
     id: str
     bot: str
+    audience: str
+    principal: str
+    template: str
+    provider: str
+    location: str
+    """The provider's `folder` when it was made, so that a change of that loses no files."""
+    lasting: bool = False
+    """It was asked for by itself, and stays until it is deleted."""
+    deleted: bool = False
+    """Its folder is being removed."""
+    used_at: datetime
     created_at: datetime

@@ -1,0 +1,57 @@
+"""Making workspaces known, and saying who may use them."""
+
+from botyard.common.errors import BotyardError
+from botyard.common.words import LOCAL, Audience, Role
+from botyard.definitions.bots import BotSpec
+from botyard.definitions.workspaces import DEFAULT
+from botyard.store import Transaction
+from botyard.store.records import Workspace, new_id
+
+
+def add_workspace(
+    tx: Transaction, bot: BotSpec, template: str | None, audience: str, principal: str, lasting: bool = False
+) -> Workspace:
+    """Only the row: the folder is filled at first use. Raises for a template that the bot does not have."""
+    provider = bot.workspaces.template(template or DEFAULT).provider
+    workspace = Workspace(
+        id=new_id(10),
+        bot=bot.id,
+        audience=audience,
+        principal=principal,
+        template=template or DEFAULT,
+        provider=provider,
+        location=bot.workspaces.provider(provider).folder or "",
+        lasting=lasting,
+        used_at=tx.now,
+        created_at=tx.now,
+    )
+    tx.emit("workspace.created", bot.id, workspace=workspace.id)
+    return tx.workspaces.add(workspace)
+
+
+def visible_workspaces(tx: Transaction, bot: str, audience: str | None) -> list[Workspace]:
+    """Those whose files may enter the prompts of an audience, the oldest first."""
+    audiences = (Audience.bot(bot), audience) if audience else (Audience.bot(bot),)
+    found = tx.workspaces.find(bot=bot, audience=audiences, deleted=False)
+    return sorted(found, key=lambda each: each.created_at)
+
+
+def visible_workspace(tx: Transaction, bot: str, workspace_id: str, audience: str | None) -> Workspace:
+    found = tx.workspaces.first(id=workspace_id, bot=bot, deleted=False)
+    if found is None or found.audience not in (audience, Audience.bot(bot)):
+        raise BotyardError(f"There is no workspace '{workspace_id}' here. List them to see what there is.")
+    return found
+
+
+def usable_workspace(
+    tx: Transaction, bot: str, workspace_id: str, audience: str | None, principal: str, role: Role
+) -> Workspace:
+    """One that the principal may work in, from a conversation of that audience. Raises otherwise."""
+    if principal == LOCAL and (found := tx.workspaces.first(id=workspace_id, bot=bot, deleted=False)):
+        audience = found.audience if audience == Audience.person(LOCAL) else audience
+    found = visible_workspace(tx, bot, workspace_id, audience)
+    if principal != found.principal and role is not Role.OWNER:
+        raise BotyardError(
+            f"Only whoever made the workspace {found.id}, or an owner, may change it. Use a new one."
+        )
+    return found
