@@ -42,6 +42,10 @@ class Limits(Spec):
     """Messages to other bots that may follow from one message."""
     session_model_requests: PositiveInt = 500
     """Model requests in one session."""
+    sessions: NonNegativeInt = 4
+    """Sessions that may follow from one message or firing, counting those that they start."""
+    open_sessions: NonNegativeInt = 10
+    """Sessions that one person, or the bot's own runs, may have open at once."""
     history: int = Field(400, ge=4)
     """The most messages of a chat that a model is shown. Past it, the older half is summarised."""
     message_chars: PositiveInt = 50_000

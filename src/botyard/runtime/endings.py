@@ -4,6 +4,7 @@ from botyard.agent.prompt import SILENCE
 from botyard.common.words import Origin
 from botyard.runtime import messaging
 from botyard.runtime.schedules import outcomes
+from botyard.runtime.sessions import reporting
 from botyard.runtime.step import Step
 
 ACCESS_LOST = "I stopped, because the person who asked no longer has access."
@@ -14,16 +15,22 @@ def conclude(step: Step, text: str, *, failed: bool = False, announced: bool = F
     tx, conversation = step.tx, step.conversation
     if conversation.kind != "chat":
         status = "failed" if failed else "done"
-        tx.conversations.update(conversation, status=status, result=text, serving=None)
+        conversation = tx.conversations.update(conversation, status=status, result=text, serving=None)
         tx.emit("conversation.ended", conversation, status=status)
 
     if conversation.kind == "child":
         messaging.reply_to_parent(step, "" if text == SILENCE else text, failed=failed)
         return
-    if conversation.kind == "firing":
+    if conversation.kind == "session":
+        was_owed = reporting.report(tx, conversation)
+        reporting.hand_on_reports(tx, conversation)
+        announced |= was_owed
+    elif conversation.kind == "firing":
         text = outcomes.report(step, text, failed=failed)
     elif failed and step.input.origin is Origin.SCHEDULE:
         text = outcomes.bare_reminder(step.input.text, text)
+    elif reporting.is_report(step.input) and (failed or text in ("", SILENCE)):
+        step.post(step.input.text)  # The result must not be lost with the turn that was to report it.
     if not announced:
         step.say(text)
 

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from botyard.common.words import OPERATOR, TERMINAL, Actor, Address, Audience, Origin, Pick, Surface
-from botyard.definitions.bots import BotSpec
-from botyard.runtime.budgets import open_budget
+from botyard.common.words import Actor, Address, Audience, Origin, Surface
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Input, new_id
 
@@ -77,34 +75,6 @@ def start_beside(tx: Transaction, neighbour: Conversation, **differences: Any) -
     conversation = tx.conversations.add(Conversation(**fields, created_at=tx.now))
     tx.emit("conversation.started", conversation)
     return conversation
-
-
-def start_session(
-    tx: Transaction, bot: BotSpec, agent_id: str, prompt: str, *, attended: bool, picks: tuple[Pick, ...] = ()
-) -> Conversation:
-    """A session for the operator. What it posts waits at an address of its own."""
-    session_id = new_id(8)
-    session = tx.conversations.add(
-        Conversation(
-            **vars(Address(bot.id, TERMINAL if attended else UNATTENDED, session_id)),
-            id=session_id,
-            root_id=session_id,
-            kind="session",
-            surface=Surface.SESSION,
-            home=bot.id,
-            agent=agent_id,
-            key=session_id,
-            direct=True,
-            audience=Audience.person(OPERATOR.principal),
-            started_by=OPERATOR.principal,
-            picks=picks,
-            created_at=tx.now,
-        )
-    )
-    tx.emit("conversation.started", session)
-    budget = open_budget(tx, bot.roster[agent_id].limits, session=True)
-    enqueue(tx, session, Origin.PERSON, OPERATOR, budget.id, prompt)
-    return session
 
 
 def resume_paused(tx: Transaction) -> None:

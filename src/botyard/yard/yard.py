@@ -10,12 +10,12 @@ from botyard.common.clock import Clock
 from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
 from botyard.common.names import suggest
-from botyard.common.words import TERMINAL, Address, Pick, Role, Surface
+from botyard.common.words import OPERATOR, TERMINAL, Address, Pick, Role, Surface
 from botyard.definitions import Problem
 from botyard.models import Models
 from botyard.models.contract import ModelError, ModelSource, Progress
 from botyard.resources import Resources
-from botyard.runtime import inbox
+from botyard.runtime import sessions
 from botyard.runtime.addresses import TERMINAL_ROOM
 from botyard.runtime.courier import Courier
 from botyard.runtime.dispatcher import Dispatcher, Show
@@ -181,6 +181,8 @@ class Yard:
         *,
         attended: bool = False,
         picks: tuple[Pick, ...] = (),
+        workspace: str | None = None,
+        template: str | None = None,
     ) -> Conversation:
         """The agent is looked for in `bot`, or else in the default bot and then among the bots."""
         if bot is None and agent not in self.setup().default.roster and agent in self.setup().bots:
@@ -188,7 +190,18 @@ class Yard:
         scope = self.scope(bot, agent, Surface.SESSION)
         await check_picks(self.setup(), self.facilities, scope, picks)
         return await self.store.write(
-            lambda tx: inbox.start_session(tx, scope.bot, agent, prompt, attended=attended, picks=picks)
+            lambda tx: sessions.start_session(
+                tx,
+                self.setup(),
+                scope.bot.id,
+                agent,
+                prompt,
+                OPERATOR,
+                attended=attended,
+                picks=picks,
+                workspace=workspace,
+                template=template,
+            )
         )
 
     async def tick(self) -> None:

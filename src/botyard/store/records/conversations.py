@@ -16,6 +16,8 @@ WaitKind: TypeAlias = Literal["question", "approval", "child", "sleep", "files",
     unique("home", "channel", "room", "thread", "key"),
     index("root_id", "status"),
     index("audience"),
+    index("kind", "status"),
+    index("cause"),
 )
 class Conversation:
     id: str
@@ -37,6 +39,10 @@ class Conversation:
     serving: str | None = None
     """The parent's wait that this child's next result ends."""
     started_by: str | None = None
+    reports_to: str | None = None
+    """The chat or session that gets this session's result as an input."""
+    cause: str | None = None
+    """The budget of the message or firing that this session follows from, through however many others."""
     status: Literal["open", "done", "failed", "cancelled"] = "open"
     result: Redacted[str] = ""
     epoch: int = 0
