@@ -10,6 +10,8 @@ Whole = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
+    op.add_column("conversations", sa.Column("reports_to", sa.Text))
+    op.add_column("conversations", sa.Column("cause", sa.Text))
     op.add_column("conversations", sa.Column("fence", sa.JSON, nullable=False, server_default="[]"))
     op.add_column("conversations", sa.Column("workspace_id", sa.Text))
     op.create_table(
@@ -48,4 +50,6 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_workspaces"),
     )
+    op.create_index("ix_conversations_cause", "conversations", ["cause"])
+    op.create_index("ix_conversations_kind_status", "conversations", ["kind", "status"])
     op.create_index("ix_workspaces_bot_audience", "workspaces", ["bot", "audience"])
