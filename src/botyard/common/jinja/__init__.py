@@ -1,0 +1,1 @@
+"""What `common.templates` is made of. Importing any of it imports Jinja."""
