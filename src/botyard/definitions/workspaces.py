@@ -36,7 +36,7 @@ class CommandLimits(Spec):
     """How long one command may run, up to an hour."""
     memory_mb: int = Field(2048, ge=32)
     """For all of a command's processes together."""
-    output_kb: int = Field(100, gt=0, le=10_000)
+    output_kb: int = Field(30, gt=0, le=5000)
     """Of more output than this, the start and the end are kept."""
     processes: int = Field(256, ge=8)
     """The most that one command may have at once."""
@@ -61,6 +61,8 @@ class ProviderSpec(Spec):
     """With `none`, a command can do all that the yard's user can, and so asks."""
     hosts: Many[Host] = []
     """The only hosts that commands reach. Default: no network."""
+    programs: Many[str] = []
+    """Programs that are installed outside /usr, such as a `node` or `python3`, to show in the sandbox."""
     limits: CommandLimits = CommandLimits()
     """On each command."""
     keep_for: Duration = timedelta(days=30)
@@ -85,10 +87,16 @@ class TemplateSpec(Spec):
     """Secret variables for commands."""
 
     @model_validator(mode="after")
-    def _branch_of_a_clone(self) -> Self:
-        if self.branch and self.git in (None, GIT_INIT):
+    def _one_source(self) -> Self:
+        if self.branch and not self.clones:
             raise ValueError("`branch` needs a repository to clone in `git`")
+        if self.folder and self.clones:
+            raise ValueError("a workspace starts from a repository or from a `folder`. Remove one of them")
         return self
+
+    @property
+    def clones(self) -> str | None:
+        return None if self.git == GIT_INIT else self.git
 
     @property
     def variables(self) -> dict[str, str]:

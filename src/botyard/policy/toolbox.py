@@ -23,6 +23,10 @@ REQUEST_TOOL = "search__request_tool"
 SEARCH_COLLECTIONS = "search__search_collections"
 KNOWLEDGE = "memory__knowledge"
 SESSION_TOOLSETS = ("workspace", "workspace_ext")
+WORKSPACE = "workspace"
+EXEC = "workspace__exec"
+_PLAINLY_NAMED = (WORKSPACE, "workspaces", "trigger", "harness")
+"""Toolsets with tools such as `exec` and `fetch`, which a file that never names them cannot mean."""
 _NOT_BOUND = "not bound to this agent"
 
 
@@ -70,7 +74,7 @@ def schema_bytes(bound: Bound) -> int:
 
 def toolbox_for(scope: Scope, catalog: Catalog, listing: Callable[[Mount], Listing]) -> Toolbox:
     binder = Binder(scope.bot.id, scope.agent, catalog, listing)
-    bound = _settled([*binder.bound(), *binder.picked(scope.picks)])
+    bound = _settled([*_automatic(scope, catalog), *binder.bound(), *binder.picked(scope.picks)])
 
     def usable(each: Bound | None) -> bool:
         return each is not None and not _why_not(each, scope, catalog)
@@ -83,7 +87,9 @@ def toolbox_for(scope: Scope, catalog: Catalog, listing: Callable[[Mount], Listi
 
     toolbox = Toolbox(mounts=binder.mounts)
     known = {tool.id: tool for tool in all_tools(catalog)}
-    candidates = _with_namesakes_marked(candidates, known.values())
+    candidates = _with_namesakes_marked(candidates, known.values(), scope)
+    if EXEC in candidates and not scope.workplace.sandboxed:
+        candidates[EXEC] = replace(candidates[EXEC], tool=replace(candidates[EXEC].tool, contained=False))
     candidates = {key: _with_other_aliases(each, scope, catalog) for key, each in candidates.items()}
     for tool_id in known | candidates:
         if (each := candidates.get(tool_id)) is None:
@@ -110,6 +116,13 @@ def toolbox_for(scope: Scope, catalog: Catalog, listing: Callable[[Mount], Listi
     return toolbox
 
 
+def _automatic(scope: Scope, catalog: Catalog) -> list[Bound]:
+    """A session has its workspace's tools, unless the agent has a binding that says which."""
+    binds_it = any(each.id == WORKSPACE for each in scope.agent.toolsets or ())
+    tools = catalog[WORKSPACE] if scope.surface is Surface.SESSION and not binds_it else ()
+    return [Bound(tool, Binding(id=WORKSPACE)) for tool in tools]
+
+
 def _settled(bound: Iterable[Bound]) -> dict[str, Bound]:
     """Of two with the same tool the later stays, and of two with the same alias the later keeps it."""
     by_id: dict[str, Bound] = {}
@@ -128,15 +141,25 @@ def _without_alias(bound: Bound) -> Bound:
     return Bound(replace(bound.tool, aliases=aliases), bound.binding)
 
 
-def _with_namesakes_marked(candidates: dict[str, Bound], known: Iterable[AnyTool]) -> dict[str, Bound]:
+def _with_namesakes_marked(
+    candidates: dict[str, Bound], known: Iterable[AnyTool], scope: Scope
+) -> dict[str, Bound]:
     """A server chooses its tools' names, and must not gain what a file allows another tool of that name."""
     static = {tool.id: tool for tool in known}
+    served = {tool_id: each.tool for tool_id, each in candidates.items() if tool_id not in static}
+    if not served:
+        return candidates
+    named = {binding.id for agent in scope.bot.roster.values() for binding in agent.toolsets or ()}
+    named |= {WORKSPACE} if "workspaces" in named | scope.bot.model_fields_set else set()
     everything = static | {tool_id: each.tool for tool_id, each in candidates.items()}
-    uses = Counter(name for tool in everything.values() for name in set(tool.names))
+    unmeant = {key for key, tool in static.items() if tool.toolset in set(_PLAINLY_NAMED) - named}
+    uses = Counter(name for key in everything.keys() - unmeant for name in set(everything[key].names))
+    shared = {key for key, tool in served.items() if uses[tool.name] > 1}
+    shared |= {key for key in unmeant if uses[static[key].name]}
     return candidates | {
-        tool_id: replace(each, tool=replace(each.tool, has_namesake=True))
-        for tool_id, each in candidates.items()
-        if tool_id not in static and uses[each.tool.name] > 1
+        key: replace(each, tool=replace(each.tool, has_namesake=True))
+        for key, each in candidates.items()
+        if key in shared
     }
 
 
@@ -205,7 +228,7 @@ def _why_unenforced(bound: Bound, catalog: Catalog) -> str | None:
 
 
 def _why_not_permitted(tool: AnyTool, scope: Scope) -> str | None:
-    fence = scope.agent.allowed_tools
+    fence = None if tool.toolset == WORKSPACE else scope.agent.allowed_tools
     if fence is not None and not all(set(fence) & set(names) for names in tool.readings):
         return "outside the allowed_tools fence"
     if scope.fence and tool.id not in scope.fence:

@@ -9,11 +9,25 @@ from botyard.common.errors import BotyardError
 from botyard.common.words import Pick, Role, Surface, Verdict
 from botyard.definitions.agents import AgentSpec
 from botyard.definitions.bots import BotSpec
+from botyard.definitions.workspaces import DEFAULT, ProviderSpec
 from botyard.tools.storage import Storage
 
 
 class ToolError(BotyardError):
     """Raise it in a tool to give the model a failure in your own words."""
+
+
+@dataclass(frozen=True)
+class Workplace:
+    """What about a session's workspace decides which tools it has, and whether they ask."""
+
+    provider: ProviderSpec | None
+    """None once it has been removed from its bot's file."""
+    repository: bool
+
+    @property
+    def sandboxed(self) -> bool:
+        return self.provider is not None and self.provider.sandbox != "none"
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,15 @@ class Scope:
     picks: tuple[Pick, ...] = ()
     fence: tuple[str, ...] = ()
     """The conversation's, which applies besides the agent's."""
+    own_workplace: Workplace | None = None
+
+    @property
+    def workplace(self) -> Workplace:
+        """That of the conversation's workspace, or else of the one that it would be given."""
+        if self.own_workplace:
+            return self.own_workplace
+        template = self.bot.workspaces.template(DEFAULT)
+        return Workplace(self.bot.workspaces.all_providers.get(template.provider), bool(template.git))
 
     @property
     def zone(self) -> ZoneInfo:

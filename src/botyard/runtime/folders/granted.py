@@ -36,6 +36,10 @@ class OffLimits:
         return OffLimits(_within(folder, self.hidden), _within(folder, self.read_only))
 
 
+NOTHING_OFF_LIMITS = OffLimits(frozenset(), frozenset())
+"""For a folder that holds nothing of the yard's, such as a workspace."""
+
+
 def off_limits(facilities: Facilities, setup: Setup | None = None, server: str = "") -> OffLimits:
     """With a `setup`, the files that it names are among them, but for the data files of that `server`."""
     hidden, read_only = [*_state(facilities), *_KERNEL], []

@@ -1,37 +1,22 @@
-"""Where a workspace's folder is, and making it at first use."""
+"""Giving a conversation its workspace's folder."""
 
-import asyncio
 from datetime import timedelta
 from pathlib import Path
-from weakref import WeakValueDictionary
 
 from botyard.common.errors import BotyardError
 from botyard.common.threads import in_thread
+from botyard.common.words import Actor
 from botyard.definitions.bots import BotSpec
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.setup import Setup
-from botyard.runtime.workspaces.filling import fill
+from botyard.runtime.workspaces.filling import fill, is_repository
+from botyard.runtime.workspaces.paths import Paths
+from botyard.runtime.workspaces.removing import tidy
 from botyard.runtime.workspaces.rows import add_workspace
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Workspace
 
 _NOTING_USE_EVERY = timedelta(hours=1)
-
-
-class _Locks:
-    """So that calls which run side by side fill a folder once."""
-
-    def __init__(self, facilities: Facilities) -> None:
-        self.by_id: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-
-    async def close(self) -> None:
-        pass
-
-
-def path_of(facilities: Facilities, workspace: Workspace) -> Path:
-    """It may not exist yet."""
-    given = workspace.location and facilities.root / Path(workspace.location).expanduser()
-    return (given or facilities.state_folder / "workspaces").resolve() / workspace.id
 
 
 async def workspace_folder(facilities: Facilities, setup: Setup, conversation: Conversation) -> Path:
@@ -53,7 +38,7 @@ async def workspace_of(facilities: Facilities, setup: Setup, conversation: Conve
         if here.parent_id and here.kind != "session":
             found = settle(tx, here.parent_id)
         else:
-            principal = here.started_by or f"bot:{here.bot}"
+            principal = here.started_by or Actor.of_bot(here.bot).principal
             found = add_workspace(tx, bot_of(setup, here.bot), None, here.audience, principal)
         tx.conversations.update(here, workspace_id=found.id)
         return found
@@ -66,12 +51,15 @@ async def workspace_of(facilities: Facilities, setup: Setup, conversation: Conve
 
 async def folder_of(facilities: Facilities, setup: Setup, workspace: Workspace) -> Path:
     """Filled from its template, if this is its first use."""
-    async with facilities.get(_Locks).by_id.setdefault(workspace.id, asyncio.Lock()):
-        folder = await in_thread(lambda: path_of(facilities, workspace))
-        if not await in_thread(folder.is_dir):
-            template = bot_of(setup, workspace.bot).workspaces.template(workspace.template)
-            await fill(facilities, folder, template)
-    return folder
+    paths = await in_thread(lambda: Paths.of(facilities, workspace))
+    if not await in_thread(paths.work.is_dir):
+        await fill(facilities, paths, bot_of(setup, workspace.bot).workspaces.template(workspace.template))
+        repository = await in_thread(lambda: is_repository(paths.work))
+        await facilities.store.write(
+            lambda tx: tx.workspaces.update(workspace, repository=repository, used_at=tx.now)
+        )
+        await tidy(facilities, setup)
+    return paths.work
 
 
 def bot_of(setup: Setup, bot: str) -> BotSpec:

@@ -12,15 +12,16 @@ def add_workspace(
     tx: Transaction, bot: BotSpec, template: str | None, audience: str, principal: str, lasting: bool = False
 ) -> Workspace:
     """Only the row: the folder is filled at first use. Raises for a template that the bot does not have."""
-    provider = bot.workspaces.template(template or DEFAULT).provider
+    spec = bot.workspaces.template(template or DEFAULT)
     workspace = Workspace(
         id=new_id(10),
         bot=bot.id,
         audience=audience,
         principal=principal,
         template=template or DEFAULT,
-        provider=provider,
-        location=bot.workspaces.provider(provider).folder or "",
+        provider=spec.provider,
+        location=bot.workspaces.provider(spec.provider).folder or "",
+        repository=bool(spec.git),
         lasting=lasting,
         used_at=tx.now,
         created_at=tx.now,

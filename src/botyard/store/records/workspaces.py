@@ -19,6 +19,10 @@ class Workspace:
     """The provider's `folder` when it was made, so that a change of that loses no files."""
     lasting: bool = False
     """It was asked for by itself, and stays until it is deleted."""
+    repository: bool = False
+    """Whether it was a git repository when we last looked."""
+    full: bool = False
+    """Whether it was over its disk limit after the last command."""
     deleted: bool = False
     """Its folder is being removed."""
     used_at: datetime

@@ -28,7 +28,11 @@ from botyard.toolsets.parameters import Text
 
 async def read_file(context: CallContext, path: Text, offset: NonNegativeInt = 0) -> str | ToolResult:
     """Read a file in your folder: text, a PDF or an image."""
-    content = await _content(context, path)
+    return await shown(await _content(context, path), path, offset)
+
+
+async def shown(content: bytes, path: str, offset: int) -> str | ToolResult:
+    """A file of any kind, as a model can take it."""
     binary = f"{from_top(path)} is a binary file of {len(content):,} bytes, which cannot be shown"
     try:
         if is_picture(path):

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 MOST_LISTED = 10_000
 LONGEST_PATH = 1000
-_CLUTTER = ("/.git", "/.venv", "/node_modules", "/__pycache__")
+CLUTTER = ("/.git", "/.venv", "/node_modules", "/__pycache__")
 
 
 async def look(operation: Callable[..., T], context: CallContext, path: str, **arguments: Any) -> T:
@@ -55,7 +55,7 @@ async def present_state(operation: Callable[..., str], context: CallContext, pat
     def describe() -> str:
         files, target = _target(operation, context, path)
         where = f"{files.disk.folder.name}{target}"
-        with _explained(target):
+        with files.explained(target):
             status = files.disk.status(target)
         if status is None:
             return f"{where}, which does not exist yet"
@@ -79,6 +79,8 @@ class RealFiles:
 
     disk: Disk
     zone: ZoneInfo
+    lister: str = "list_files"
+    """The tool to which a model is sent when it names a file that is not there."""
 
     @classmethod
     def of(cls, context: CallContext) -> Self:
@@ -89,13 +91,13 @@ class RealFiles:
         if len(path) > LONGEST_PATH:
             raise ToolError(f"A path can have at most {LONGEST_PATH:,} characters.")
         given = PurePosixPath(from_top(path))
-        with _explained(str(given)):
+        with self.explained(str(given)):
             if keep_last_link:
                 return str(PurePosixPath(self.disk.followed(str(given.parent)), given.name))
             return self.disk.followed(str(given))
 
     def check_changeable(self, path: str) -> None:
-        with _explained(path):
+        with self.explained(path):
             self.disk.check_changeable(path)
             status = self.disk.status(path)
         if "/.git/" in f"{path.casefold()}/" or is_importable(self.disk.folder / path.lstrip("/")):
@@ -106,39 +108,38 @@ class RealFiles:
             raise ToolError(f"{path} is marked read-only, so it was left as it is.")
 
     def list(self, under: str) -> tuple[Sequence[Listed], bool]:
-        with _explained(under):
+        with self.explained(under):
             top = self.disk.status(under)
-        below = self.disk.walk(under, skip=lambda path: path.endswith(_CLUTTER))
+        below = self.disk.walk(under, skip=lambda path: path.endswith(CLUTTER))
         found = [(under, top), *islice(below, MOST_LISTED + 1)] if top else []
         files = (self._listed(path, status) for path, status in found if stat.S_ISREG(status.st_mode))
         return sorted(files, key=attrgetter("path")), len(found) - 1 <= MOST_LISTED
 
     def read(self, path: str, *, to_change: bool = False) -> bytes:
-        with _explained(path):
+        with self.explained(path):
             return self.disk.read(path, LARGEST_FILE)
 
     def write(self, path: str, content: bytes) -> str:
         if len(content) > LARGEST_FILE:
             raise ToolError(f"{path} was not saved: a file can hold at most {LARGEST_FILE // MB} MB.")
-        with _explained(path):
+        with self.explained(path):
             old = self.disk.status(path)
             self.disk.write(path, content, old.st_mode if old and stat.S_ISREG(old.st_mode) else None)
         return f"Saved {path}."
 
     def delete(self, path: str) -> None:
-        with _explained(path):
+        with self.explained(path):
             self.disk.remove(path)
 
     def _listed(self, path: str, status: os.stat_result) -> Listed:
         return Listed(path, status.st_size, datetime.fromtimestamp(status.st_mtime, self.zone))
 
-
-@contextmanager
-def _explained(path: str) -> Iterator[None]:
-    """Without the folder's place on the machine, which an `OSError` would tell."""
-    try:
-        yield
-    except FileNotFoundError:
-        raise ToolError(f"There is no file {path}. list_files shows what there is.") from None
-    except OSError as error:
-        raise ToolError(f"{path} cannot be used: {error.strerror}.") from None
+    @contextmanager
+    def explained(self, path: str) -> Iterator[None]:
+        """Without the folder's place on the machine, which an `OSError` would tell."""
+        try:
+            yield
+        except FileNotFoundError:
+            raise ToolError(f"There is no file {path}. {self.lister} shows what there is.") from None
+        except OSError as error:
+            raise ToolError(f"{path} cannot be used: {error.strerror}.") from None

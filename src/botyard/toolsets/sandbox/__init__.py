@@ -1,5 +1,5 @@
 """Running a program so that it sees only its folder and reaches only its hosts."""
 
-from botyard.toolsets.sandbox.launch import Confinement, Launch, confined
+from botyard.toolsets.sandbox.launch import Confinement, Launch, confined, confined_at
 
-__all__ = ["Confinement", "Launch", "confined"]
+__all__ = ["Confinement", "Launch", "confined", "confined_at"]

@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from botyard.common.errors import BotyardError
 from botyard.common.hosts import HostAwaited
@@ -16,17 +15,10 @@ from botyard.runtime.facilities import Facilities
 from botyard.runtime.folders.granted import OffLimits, off_limits
 from botyard.toolsets.sandbox import bubblewrap
 from botyard.toolsets.sandbox.layout import Layout
-from botyard.toolsets.web.proxy import CurrentHosts, Proxy
+from botyard.toolsets.sandbox.network import THROUGH_THE_PROXY, bridged, proxied
+from botyard.toolsets.web.proxy import CurrentHosts
 
-_HOME = "/.sandbox/home"
-_BRIDGE = "/.sandbox/bridge.py"
-_SOCKET = "/.sandbox/proxy"
-_PORT = 61080
-_PROXIES = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), f"http://127.0.0.1:{_PORT}")
-_THROUGH_THE_PROXY = {
-    **{spell(name): url for name, url in (_PROXIES | {"NO_PROXY": ""}).items() for spell in (str, str.lower)},
-    "NODE_USE_ENV_PROXY": "1",
-}
+HOME = "/.sandbox/home"
 _DOWNLOADERS = ("npx", "pnpx", "bunx", "uvx", "pipx")
 
 log = get_logger(__name__)
@@ -41,6 +33,10 @@ class Confinement:
     on_awaited: Callable[[str], None] = lambda _: None
     """Told of each listed host that the program was kept from because nobody has allowed it yet."""
     limits: Callable[[Facilities], OffLimits] = off_limits
+    home: Path | None = None
+    """A real folder to be its HOME, which otherwise starts empty each time."""
+    lent: Sequence[Path] = ()
+    """What else it may read."""
 
 
 @dataclass(frozen=True)
@@ -50,26 +46,34 @@ class Launch:
     env: dict[str, str] = field(repr=False)
 
 
-@asynccontextmanager
-async def confined(
+def confined(
     command: str,
     args: Sequence[str],
     env: Mapping[str, str],
     confinement: Confinement,
     facilities: Facilities,
+) -> AbstractAsyncContextManager[Launch]:
+    """`confined_at` the yard."""
+    limits = partial(confinement.limits, facilities)
+    return confined_at(command, args, env, confinement, facilities.root, limits)
+
+
+@asynccontextmanager
+async def confined_at(
+    command: str,
+    args: Sequence[str],
+    env: Mapping[str, str],
+    confinement: Confinement,
+    root: Path,
+    limits: Callable[[], OffLimits],
 ) -> AsyncIterator[Launch]:
     """What to start in place of the command. It has its network until the block ends.
 
     `command`, `args` and `env` decide what is shown, so they must come from a bot file and not from a model.
     """
-    async with AsyncExitStack() as stack:
-        socket = None
-        if confinement.hosts:
-            socket = Path(stack.enter_context(TemporaryDirectory(prefix="botyard-")), "proxy")
-            report = partial(_report, command, confinement)
-            await stack.enter_async_context(Proxy(confinement.hosts, socket, report))
+    async with proxied(confinement.hosts, partial(_report, command, confinement)) as socket:
         try:
-            launch = await in_thread(lambda: _launch(command, args, env, confinement, facilities, socket))
+            launch = await in_thread(lambda: _launch(command, args, env, confinement, root, limits(), socket))
         except OSError as error:
             raise BotyardError(f"The sandbox needs to read {error.filename}: {error.strerror}.") from None
         yield launch
@@ -87,7 +91,8 @@ def _launch(
     args: Sequence[str],
     env: Mapping[str, str],
     confinement: Confinement,
-    facilities: Facilities,
+    root: Path,
+    limits: OffLimits,
     socket: Path | None,
 ) -> Launch:
     bwrap = bubblewrap.find()
@@ -97,20 +102,19 @@ def _launch(
             "Install the package and give its program as `command`, or add its registry to `hosts`."
         )
     env = {"PATH": os.environ.get("PATH", os.defpath), **env}
-    layout = Layout(confinement.folder, confinement.writable, facilities.root, confinement.limits(facilities))
+    layout = Layout(confinement.folder, confinement.writable, root, limits)
+    layout.lend(confinement.lent)
     program, starters = layout.show_program(command, env)
     inside = [str(program), *layout.show_script(args)]
-    own = [*bubblewrap.DEVICES, "--tmpfs", "/tmp", "--tmpfs", _HOME]
+    home = ("--bind", str(confinement.home)) if confinement.home else ("--tmpfs",)
+    own = [*bubblewrap.DEVICES, "--tmpfs", "/tmp", *home, HOME]
     if socket:
-        python = layout.show_python()
-        inside = [str(python), "-I", "-S", _BRIDGE, str(_PORT), _SOCKET, *inside]
-        own += ["--ro-bind", str(Path(__file__).with_name("bridge.py")), _BRIDGE]
-        own += ["--ro-bind", str(socket), _SOCKET]
-        env |= _THROUGH_THE_PROXY
-    start = layout.show_folder() or _HOME
+        bridge, mounts = bridged(layout, socket)
+        inside, own, env = [*bridge, *inside], own + mounts, env | THROUGH_THE_PROXY
+    start = layout.show_folder() or HOME
     mounts = [*own, *layout.view.arguments(), "--remount-ro", "/"]
     env |= {
-        "HOME": _HOME,
+        "HOME": HOME,
         "TMPDIR": "/tmp",
         "PYTHONUSERBASE": str(Path.home() / ".local"),
         "PATH": ":".join(dict.fromkeys([*(str(each.parent) for each in starters), *env["PATH"].split(":")])),

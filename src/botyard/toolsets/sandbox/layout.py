@@ -42,13 +42,13 @@ class Layout:
                 "Install it outside the folder, or make the folder `read_only`."
             )
         named = [self._root / each for name in _NAMING_FILES for each in env.get(name, "").split(":") if each]
-        self._lend([*map(Path, _SYSTEM), *(Path("/etc", name) for name in _SETTINGS), *needed, *named])
+        self.lend([*map(Path, _SYSTEM), *(Path("/etc", name) for name in _SETTINGS), *needed, *named])
         return program, [path for path in needed if path.is_file()]
 
     def show_python(self) -> Path:
         """Ours, for the bridge, without the packages of its virtual environment."""
         python = Path(sys.base_prefix, "bin", f"python{sysconfig.get_python_version()}")
-        self._lend([python, *(Path(sys.base_prefix, name) for name in ("lib", sys.platlibdir))])
+        self.lend([python, *(Path(sys.base_prefix, name) for name in ("lib", sys.platlibdir))])
         return python
 
     def show_script(self, args: Sequence[str]) -> list[str]:
@@ -57,7 +57,7 @@ class Layout:
         scripts = [arg for arg, path in paths.items() if path.suffix in SCRIPTS and path.is_file()][:1]
         for script in (paths[arg] for arg in scripts):
             if not self._can_change(script):
-                self._lend(code_of(script))
+                self.lend(code_of(script))
         folder = self._folder and Path(os.path.normpath(self._folder))
         full = {arg: str(path) for arg, path in paths.items() if arg in scripts or path == folder}
         return [full.get(arg, arg) for arg in args]
@@ -75,7 +75,7 @@ class Layout:
         self.view.show(self._folder, self._private, read_only)
         return folder
 
-    def _lend(self, paths: Iterable[Path]) -> None:
+    def lend(self, paths: Iterable[Path]) -> None:
         for path in dict.fromkeys(paths):
             if not self._can_change(path):  # It might have made that a link to anywhere.
                 self.view.show(path, self._private | {self._root})

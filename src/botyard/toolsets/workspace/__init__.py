@@ -1,5 +1,6 @@
 """The tools of every session: its workspace's files, commands and git."""
 
 from botyard.tools import Toolset
+from botyard.toolsets.workspace import commands, files
 
-toolset = Toolset()
+toolset = Toolset([*files.toolset, *commands.toolset])

@@ -1,0 +1,91 @@
+"""Deleting workspaces. A row is marked first and goes last, so a crash leaves no folder unaccounted for."""
+
+from collections.abc import Iterable
+from functools import partial
+from itertools import islice
+
+from botyard.common.errors import BotyardError
+from botyard.common.logs import get_logger
+from botyard.common.threads import in_thread
+from botyard.common.words import Audience
+from botyard.runtime.facilities import Facilities
+from botyard.runtime.setup import Setup
+from botyard.runtime.workspaces.paths import Paths, remove_tree
+from botyard.store import Transaction
+from botyard.store.records import Workspace
+
+MOST_TIDIED_AT_ONCE = 10
+
+log = get_logger(__name__)
+
+
+def live_sessions(tx: Transaction, workspace: Workspace) -> list[str]:
+    using = tx.conversations.find(workspace_id=workspace.id, kind="session", status="open")
+    return [each.id for each in using]
+
+
+async def delete_workspace(facilities: Facilities, workspace: Workspace) -> None:
+    def mark(tx: Transaction) -> None:
+        if sessions := ", ".join(live_sessions(tx, workspace)):
+            raise BotyardError(
+                f"The workspace {workspace.id} is in use by the session {sessions}. "
+                "Let that finish, or cancel it."
+            )
+        _mark(tx, [workspace])
+
+    await facilities.store.write(mark)
+    await _remove(facilities, workspace)
+
+
+async def forget_workspaces(facilities: Facilities, principal: str) -> None:
+    """The folders of the rows that erasing a person takes. The rows are left for that."""
+
+    def theirs(tx: Transaction) -> list[Workspace]:
+        made = tx.workspaces.find(principal=principal)
+        own = [each for each in made if each.audience != Audience.bot(each.bot)]
+        return _mark(tx, {*own, *tx.workspaces.find(audience=Audience.person(principal))})
+
+    for workspace in await facilities.store.write(theirs):
+        await in_thread(partial(_remove_folder, facilities, workspace))
+
+
+async def tidy(facilities: Facilities, setup: Setup) -> None:
+    """Delete those that are past their provider's `keep_for`, and finish deletions that were cut short."""
+
+    def expired(tx: Transaction) -> list[Workspace]:
+        old = (each for each in tx.workspaces.find(lasting=False) if _has_expired(tx, setup, each))
+        _mark(tx, islice(old, MOST_TIDIED_AT_ONCE))
+        return tx.workspaces.find(deleted=True)
+
+    for workspace in await facilities.store.write(expired):
+        try:
+            await _remove(facilities, workspace)
+        except BotyardError as error:
+            log.warning("%s", error)
+
+
+def _has_expired(tx: Transaction, setup: Setup, workspace: Workspace) -> bool:
+    bot = setup.bots.get(workspace.bot)
+    provider = bot and bot.workspaces.all_providers.get(workspace.provider)
+    if not provider or workspace.deleted or workspace.used_at > (cut_off := tx.now - provider.keep_for):
+        return False
+    sessions = tx.conversations.find(workspace_id=workspace.id, kind="session")
+    # A session may have been parked for longer than that, and have ended just now.
+    latest = filter(None, (tx.entries.last(conversation_id=each.id) for each in sessions))
+    return all(each.status != "open" for each in sessions) and all(e.created_at <= cut_off for e in latest)
+
+
+def _mark(tx: Transaction, workspaces: Iterable[Workspace]) -> list[Workspace]:
+    marked = [tx.workspaces.update(each, deleted=True) for each in workspaces]
+    for each in marked:
+        tx.emit("workspace.deleted", each.bot, workspace=each.id)
+    return marked
+
+
+async def _remove(facilities: Facilities, workspace: Workspace) -> None:
+    await in_thread(lambda: _remove_folder(facilities, workspace))
+    await facilities.store.write(lambda tx: tx.workspaces.delete(id=workspace.id))
+
+
+def _remove_folder(facilities: Facilities, workspace: Workspace) -> None:
+    remove_tree(Paths.of(facilities, workspace).top)
