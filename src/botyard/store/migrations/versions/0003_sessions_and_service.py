@@ -45,6 +45,8 @@ def upgrade() -> None:
         sa.Column("provider", sa.Text, nullable=False),
         sa.Column("location", sa.Text, nullable=False),
         sa.Column("lasting", sa.Boolean, nullable=False),
+        sa.Column("repository", sa.Boolean, nullable=False),
+        sa.Column("full", sa.Boolean, nullable=False),
         sa.Column("deleted", sa.Boolean, nullable=False),
         sa.Column("used_at", sa.DateTime, nullable=False),
         sa.Column("created_at", sa.DateTime, nullable=False),
