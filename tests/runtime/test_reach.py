@@ -1,5 +1,7 @@
 """What a bot says that it can reach."""
 
+from secrets import token_hex
+
 from botyard.policy.binding import Binder
 from botyard.policy.reach import Reach, reach_of
 from harness import OWNER, STRANGER, WHOAMI
@@ -36,7 +38,9 @@ async def test_reach_names_each_thing_with_its_tool_and_is_closed_to_guests(serv
 
 
 async def test_every_built_in_tool_that_changes_things_or_looks_outside_is_described(serve):
-    bot = await serve("toolsets: all")
+    bot = await serve(
+        f"toolsets: all\nyard: {{http: {{port: 0}}}}\nmachines: {{laptop: {{token: {token_hex()}}}}}"
+    )
     scope, catalog = bot.yard.scope(), bot.yard.setup().catalog
     silent = {
         each.tool.id

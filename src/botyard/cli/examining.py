@@ -16,6 +16,7 @@ from botyard.models.messages import Prompt
 from botyard.policy.binding import Binder
 from botyard.policy.toolbox import Toolbox
 from botyard.runtime.links import make_adapter
+from botyard.runtime.machines.diagnosis import diagnose_machine
 from botyard.testing.host import RecordingHost
 from botyard.yard import Yard
 from botyard.yard.files import channel_plugins
@@ -39,6 +40,9 @@ async def examine(yard: Yard) -> AsyncIterator[Found]:
                 yield f"{bot.id} on {name}", found
         for subject, found in (await _tools(yard, bot)).items():
             yield f"{bot.id}, {subject}", found
+        for name, machine in bot.machines.items():
+            at = yard.setup().default.yard.http if yard.is_served else None
+            yield f"{bot.id}, the machine {name}", await diagnose_machine(machine, at)
 
 
 async def _model(yard: Yard, spec: ModelSpec) -> Found:

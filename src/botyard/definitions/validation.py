@@ -1,15 +1,16 @@
 """Validates a fitted tree, leaving out what is wrong until what remains makes a spec."""
 
 import re
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from botyard.common.names import suggest
-from botyard.definitions.bots import BotSpec
 from botyard.definitions.source import Source
 from botyard.definitions.tree import Node
+
+M = TypeVar("M", bound=BaseModel)
 
 _MAPPING = "must be a mapping of 'key: value' lines, indented under it."
 _WHOLE_NUMBER = "must be a whole number, in digits only."
@@ -35,15 +36,16 @@ _COMPLAINTS = {
     "string_too_long": "must have at most {max_length} characters.",
     "too_short": "must have at least {min_length} items.",
     "too_long": "must have at most {max_length} items.",
+    "pattern_regex": "is not a regular expression.",
     "url_parsing": "must be a URL, such as https://example.com.",
 }
 
 
-def validate(root: Node, model: type[BotSpec], source: Source, stand_in: str) -> BotSpec | None:
+def validate(root: Node, model: type[M], source: Source, stand_in: str, context: object = None) -> M | None:
     """`stand_in` fills a required key that is missing, so that the agent or bot which lacks it is kept."""
     while not root.dropped:
         try:
-            return model.model_validate(root.settle())
+            return model.model_validate(root.settle(), context=context)
         except ValidationError as failure:
             errors = failure.errors(include_url=False)
         for error in errors:

@@ -86,6 +86,10 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
             return Reach(f"what is on {_hosts(binding)}", _hosts(binding))
         case "bot", "browser":
             return Reach(f"what is on {_hosts(binding)}, signed in with the bot's logins", _hosts(binding))
+        case "bot", "code":
+            return _on_machines(scope, "the coding agent's directories", "what the coding agent may reach")
+        case "work", "local_agent":
+            return _on_machines(scope, "whatever the declared actions do")
         case "bot", "schedule":
             return Reach("the bot's schedules")
         case "bot", "message_bot":
@@ -139,6 +143,18 @@ def _of_server(toolset_id: str, entry: CatalogEntry, grants: Grants) -> Reach:
         "its private storage" if entry.storage else "",
     ]
     return Reach(" and ".join(filter(None, things)), hosts)
+
+
+def _on_machines(scope: Scope, thing: str, contact: str = "") -> Reach:
+    usable = (
+        _code(name)
+        for name, machine in scope.bot.machines.items()
+        if machine.is_on and (scope.role is Role.OWNER or machine.allow)
+    )
+    if not (names := ", ".join(usable)):
+        return Reach()
+    whom = "" if scope.role is Role.OWNER else ", only for those in its `allow`"
+    return Reach(f"{thing} on the machine {names}{whom}", contact and f"{contact} from {names}{whom}")
 
 
 def _folder(grants: Grants) -> str:

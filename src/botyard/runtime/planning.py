@@ -82,8 +82,9 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
     while True:
         tool = target.to.tool
         arguments = tool.signature.validate(target.arguments)
-        found += verdicts(tool, scope, arguments)
         context = await _context(caller, call, scope, toolbox, target.to)
+        tool = tool.as_called(tool, context, arguments)
+        found += verdicts(tool, scope, arguments)
         if "deny" in found or not tool.forwards:
             break
         via.append(tool)

@@ -39,6 +39,7 @@ class Transaction:
     budgets = _plain(records.Budget)
     calls = _plain(records.Call)
     checkpoints = _plain(records.Checkpoint)
+    coding_sessions = _plain(records.CodingSession)
     conversations = _Table(queries.Conversations, Conversation)
     credentials = _plain(records.Credential)
     dues = _Table(queries.Dues, Due)

@@ -31,6 +31,7 @@ class ToolOptions(TypedDict, total=False):
     starts_from: Callable[[Any, Arguments], Awaitable[str]]
     asks: Callable[[Any, Arguments], str | None]
     bound_as: Callable[[Any, Binding], Any]
+    as_called: Callable[[Any, Any, Arguments], Any]
     guests: Mapping[str, bool]
     lasting: Callable[[Arguments], bool]
     contained: bool
@@ -65,6 +66,8 @@ class Tool(Generic[P, R]):
     """What an approver must be told, if the call needs a yes of its own whatever the permissions say."""
     bound_as: Callable[[Any, Binding], Any] = lambda tool, binding: tool
     """The tool as a binding makes it, where a grant changes what it is."""
+    as_called: Callable[[Any, Any, Arguments], Any] = lambda tool, context, arguments: tool
+    """The tool as a call makes it, if some actions are known only then. In `actions`, "" stands for those."""
     guests: Mapping[str, bool] = field(default_factory=dict)
     """Whether a guest may take an action, where that is not simply "if it is a read"."""
     lasting: Callable[[Arguments], bool] = lambda arguments: False

@@ -222,7 +222,7 @@ class _BotCheck:
                 continue
             yield from self._tool((*at, key), name, tools)
             named = [tool for tool in tools if name in tool.names]
-            if action and len(named) == 1 and action not in named[0].actions:
+            if action and len(named) == 1 and not {action, ""} & named[0].actions.keys():
                 yield self.file.problem(
                     (*at, key), f"{name} has no action '{action}'. {suggest(action, named[0].actions)}"
                 )

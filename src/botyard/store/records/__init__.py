@@ -20,6 +20,7 @@ from botyard.store.records.harnesses import Harness
 from botyard.store.records.history import Event, Spend
 from botyard.store.records.ids import new_id
 from botyard.store.records.knowledge import Article, Passage
+from botyard.store.records.machines import CodingSession
 from botyard.store.records.memories import Memory, Omission, Skill
 from botyard.store.records.resources import Resource, Version
 from botyard.store.records.rulings import Ruling
@@ -35,6 +36,7 @@ __all__ = [
     "Budget",
     "Call",
     "Checkpoint",
+    "CodingSession",
     "Conversation",
     "Credential",
     "Due",

@@ -1,0 +1,41 @@
+"""Which machines a call may use."""
+
+from botyard.common.words import Audience, Role
+from botyard.definitions.machines import MachineSpec
+from botyard.runtime.contexts import CallContext
+from botyard.runtime.machines.links import Link, Machines
+from botyard.runtime.remembering.audiences import Viewer
+from botyard.tools import ToolError
+
+_A_ROOM = Audience.room("", "").removesuffix(":")
+
+
+def usable_links(context: CallContext) -> list[Link]:
+    """In the file's order. If there are none, it raises `ToolError` with the reason."""
+    machines = {name: each for name, each in context.scope.bot.machines.items() if each.is_on}
+    if not machines:
+        raise ToolError(
+            "No machine is connected, so nothing ran. An owner can give one a token under `machines:` in "
+            "the bot's file, start `botyard run`, and run `botyard connect URL` on that machine."
+        )
+    refusals = {name: _refusal(context, each) for name, each in machines.items()}
+    if not (names := [name for name, refusal in refusals.items() if not refusal]):
+        raise ToolError(f"Denied, so nothing ran. {' '.join(dict.fromkeys(refusals.values()))}")
+    links = context.facilities.get(Machines).links
+    if not (usable := [link for name in names if (link := links.get((context.bot, name)))]):
+        raise ToolError(
+            "No machine is connected, so nothing ran. While `botyard run` serves the yard, "
+            f"run `botyard connect URL` on {' or '.join(names)}."
+        )
+    return usable
+
+
+def _refusal(context: CallContext, machine: MachineSpec) -> str:
+    if context.role is not Role.OWNER and context.principal not in machine.allow:
+        return f"A machine is for the owners and those in its `allow`, and {context.principal} is neither."
+    if (audience := Viewer.of(context).here) is None:
+        return "A machine cannot be used by a run that posts in another person's direct chat."
+    # Others there would see the results, and their words are in the history that steers the call.
+    if audience.startswith(_A_ROOM) and (room := audience.removeprefix(_A_ROOM)) not in machine.rooms:
+        return f"A machine can be used in a direct chat or in its `rooms`, and {room} is not among them."
+    return ""
