@@ -15,6 +15,17 @@ def upgrade() -> None:
     op.add_column("conversations", sa.Column("fence", sa.JSON, nullable=False, server_default="[]"))
     op.add_column("conversations", sa.Column("workspace_id", sa.Text))
     op.create_table(
+        "coding_sessions",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("audience", sa.Text, nullable=False),
+        sa.Column("machine", sa.Text, nullable=False),
+        sa.Column("directory", sa.Text, nullable=False),
+        sa.Column("handle", sa.Text, nullable=False),
+        sa.Column("used_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_coding_sessions"),
+    )
+    op.create_table(
         "graph_runs",
         sa.Column("id", sa.Text, nullable=False),
         sa.Column("bot", sa.Text, nullable=False),
