@@ -1,5 +1,0 @@
-"""Running a model's Python."""
-
-from botyard.tools import Toolset
-
-toolset = Toolset()
