@@ -74,7 +74,7 @@ async def test_a_failure_says_what_to_do_instead(bot, monkeypatch):
 
 async def test_time_and_output_are_limited(bot, monkeypatch):
     monkeypatch.setattr(python, "LONGEST_OUTPUT", 200)
-    printing, value = await run(bot, "while True: print('x')", "list(range(1000))")
+    printing, value = await run(bot, "for _ in range(500): print('x')", "list(range(1000))")
     assert printing.is_error and "bytes of printing" in printing.text
     assert value.text.startswith("[0, 1") and value.text.endswith("[The value is cut off at 200 characters.]")
     monkeypatch.setattr(python, "TIME_LIMIT_S", 0.05)
