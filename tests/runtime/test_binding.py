@@ -69,7 +69,8 @@ async def test_all_is_every_built_in_tool_and_none_from_the_catalog(serve):
     await bot.say("hello")
     toolsets = {name.partition("__")[0] for name in bot.model.requests[0].tools}
     assert {"system", "misc"} <= toolsets
-    assert not {"notes", "workspace_ext", "work"} & toolsets
+    assert not {"notes", "workspace_ext"} & toolsets
+    assert "work__task_complete" not in bot.model.requests[0].tools
 
 
 async def test_call_tool_reaches_what_is_discoverable_but_a_direct_call_does_not(serve):

@@ -1,7 +1,7 @@
 """Fires due rows. APScheduler is only the alarm clock: the table says what is due."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
@@ -17,10 +17,13 @@ from botyard.runtime.outbox import KEEP_NOTICES
 from botyard.runtime.pairing import forget_stale_codes
 from botyard.runtime.schedules import firing, schedule
 from botyard.runtime.setup import Setup
+from botyard.runtime.watches import looking
 from botyard.store import Transaction
 from botyard.store.records import Due, Event
 
 Handler: TypeAlias = Callable[[Transaction, Setup, Due], None]
+SlowHandler: TypeAlias = Callable[[Facilities, Setup, Due], Awaitable[Callable[[Transaction], None]]]
+"""It does what is too slow for a transaction, and returns the change to make."""
 
 KEEP_RECEIPTS_AND_EVENTS = timedelta(days=7)
 RETRY_AFTER = timedelta(minutes=1)
@@ -38,6 +41,7 @@ def _tidy(tx: Transaction, setup: Setup, due: Due) -> None:
     tx.escalations.delete_older_than(tx.now - timedelta(hours=1))
     tx.edits.delete_older_than(tx.now - KEEP_EDITS)
     forget_stale_codes(tx)
+    looking.forget_ended_watches(tx)
     _tidy_later(tx)
 
 
@@ -46,11 +50,19 @@ def _tidy_later(tx: Transaction) -> None:
         tx.set_due("tidy", "", tx.now + timedelta(hours=1))
 
 
+def _time_out(tx: Transaction, setup: Setup, due: Due) -> None:
+    if wait := tx.waits.first(id=due.subject, kind="files"):
+        looking.run_out(tx, wait)
+    else:
+        waits.time_out(tx, due.subject)
+
+
 _HANDLERS: Mapping[str, Handler] = {
-    waits.TIMEOUT: lambda tx, setup, due: waits.time_out(tx, due.subject),
+    waits.TIMEOUT: _time_out,
     schedule.DUE: firing.fire_due,
     "tidy": _tidy,
 }
+_SLOW_HANDLERS: Mapping[str, SlowHandler] = {looking.LOOK: looking.look}
 
 
 class Scheduler:
@@ -86,20 +98,25 @@ class Scheduler:
         return due.at if due else None
 
     async def _fire(self, due: Due) -> None:
-        setup = self._setup()
-
         def fire(tx: Transaction) -> None:
-            if tx.dues.first(id=due.id):
+            if tx.dues.first(id=due.id) == due:  # A new row can have an old id.
                 tx.dues.delete(id=due.id)
-                _HANDLERS[due.kind](tx, setup, due)
+                change(tx)
 
         try:
+            change = await self._change_for(due)
             await self._store.write(fire)
             if due.kind == "tidy":
                 await forget_old_originals(self._facilities)
         except Exception:
             log.exception("Could not fire %s %s, and will try again", due.kind, due.subject)
             await self._store.write(lambda tx: tx.dues.update(due, at=tx.now + RETRY_AFTER))
+
+    async def _change_for(self, due: Due) -> Callable[[Transaction], None]:
+        setup = self._setup()
+        if slow := _SLOW_HANDLERS.get(due.kind):
+            return await slow(self._facilities, setup, due)
+        return lambda tx: _HANDLERS[due.kind](tx, setup, due)
 
     def _hear(self, event: Event) -> None:
         if event.kind == "due.set":

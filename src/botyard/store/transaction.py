@@ -77,6 +77,7 @@ class Transaction:
     values = _plain(records.Value)
     versions = _plain(records.Version)
     waits = _plain(records.Wait)
+    watches = _plain(records.Watch)
     workspaces = _plain(records.Workspace)
 
     def __init__(self, connection: sa.Connection, now: datetime, node: str) -> None:

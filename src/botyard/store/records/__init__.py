@@ -26,6 +26,7 @@ from botyard.store.records.resources import Resource, Version
 from botyard.store.records.rulings import Ruling
 from botyard.store.records.selections import Selection
 from botyard.store.records.timing import Due, Firing, Subscription, Trigger
+from botyard.store.records.watches import Watch
 from botyard.store.records.workspaces import Workspace
 
 __all__ = [
@@ -75,6 +76,7 @@ __all__ = [
     "Version",
     "Wait",
     "WaitKind",
+    "Watch",
     "Workspace",
     "new_id",
 ]

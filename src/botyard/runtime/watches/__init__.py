@@ -1,0 +1,1 @@
+"""Waiting for the files in a workspace to change."""

@@ -1,0 +1,78 @@
+"""Listing the files that match some globs. It blocks, and so belongs in a thread."""
+
+import os
+import stat
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from itertools import count
+from pathlib import Path
+
+from botyard.runtime.folders.disk import Disk
+from botyard.runtime.folders.granted import OffLimits
+from botyard.tools import ToolError
+
+MOST_FILES = 2000
+MOST_ENTRIES = 20_000
+
+_ANY_DEPTH = "**"
+_NARROW = "Watch fewer, with a glob such as inbox/*.csv."
+
+
+class Glob:
+    """As in a shell, a wildcard passes over names that begin with a dot. A folder means all that is in it."""
+
+    def __init__(self, written: str) -> None:
+        inside = f"{written}/".removeprefix("/workspace/")
+        self._parts = [part for part in inside.split("/") if part not in ("", ".")]
+        if inside.startswith("/") or ".." in self._parts:
+            raise ToolError(
+                f"'{written}' is outside the workspace. Use a relative glob, such as inbox/*.csv."
+            )
+        if not self._parts or not set("*?[") & set(self._parts[-1]):
+            self._parts.append(_ANY_DEPTH)
+
+    def matches(self, path: str) -> bool:
+        return len(self._parts) in self.reached(path)
+
+    def reached(self, path: str) -> set[int]:
+        """How many of its parts the path can use up. With no way at all, nothing under it matches."""
+        positions = self._past_empty_depths({0})
+        for name in path.lstrip("/").split("/"):
+            positions = self._past_empty_depths(
+                {
+                    at if part == _ANY_DEPTH else at + 1
+                    for at, part in enumerate(self._parts)
+                    if at in positions and fnmatchcase(name, part) and (name[0] != "." or part[0] == ".")
+                }
+            )
+        return positions
+
+    def _past_empty_depths(self, positions: set[int]) -> set[int]:
+        for at, part in enumerate(self._parts):
+            if at in positions and part == _ANY_DEPTH:
+                positions.add(at + 1)
+        return positions
+
+
+def scan(folder: Path, written: Sequence[str]) -> dict[str, os.stat_result]:
+    """By path. A link counts as a file, and is not followed."""
+    globs, entries = list(map(Glob, written)), count(1)
+
+    def is_beside_the_point(path: str) -> bool:
+        if next(entries) > MOST_ENTRIES:
+            raise ToolError(
+                f"There are more than {MOST_ENTRIES:,} files and folders to look through. {_NARROW}"
+            )
+        return not any(glob.reached(path) for glob in globs)
+
+    found: dict[str, os.stat_result] = {}
+    for path, status in Disk(folder, OffLimits(frozenset(), frozenset())).walk(skip=is_beside_the_point):
+        if not stat.S_ISDIR(status.st_mode) and any(glob.matches(path) for glob in globs):
+            found[os.fsencode(path[1:]).decode(errors="backslashreplace")] = status
+            if len(found) > MOST_FILES:
+                raise ToolError(f"More than {MOST_FILES:,} files match. {_NARROW}")
+    return found
+
+
+def versions(files: dict[str, os.stat_result]) -> dict[str, str]:
+    return {path: f"{status.st_size}:{status.st_mtime_ns}" for path, status in files.items()}
