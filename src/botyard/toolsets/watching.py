@@ -12,7 +12,8 @@ from botyard.runtime.finish import Finish
 from botyard.runtime.step import PARKED, Outcome, Step
 from botyard.runtime.watches.looking import LOOK, SOONEST
 from botyard.runtime.watches.scanning import scan, versions
-from botyard.runtime.workspaces.folders import folder_of, path_of, workspace_of
+from botyard.runtime.workspaces import folder_of, workspace_of
+from botyard.runtime.workspaces.paths import Paths
 from botyard.store.records import Watch
 from botyard.tools import Toolset
 from botyard.toolsets.parameters import Seconds
@@ -60,7 +61,7 @@ async def _files_known(context: CallContext, globs: tuple[str, ...]) -> dict[str
     """Those that match now, but for any that came or changed while the model was deciding on this call."""
     facilities, conversation = context.facilities, context.conversation
     workspace = await workspace_of(facilities, context.setup, conversation)
-    was_filled = await in_thread(lambda: path_of(facilities, workspace).is_dir())
+    was_filled = await in_thread(lambda: Paths.of(facilities, workspace).work.is_dir())
     folder = await folder_of(facilities, context.setup, workspace)
     last_result = await facilities.store.read(
         lambda tx: tx.events.last(conversation_id=conversation.id, kind="call.finished")

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from botyard.runtime.folders.disk import Disk
-from botyard.runtime.folders.granted import OffLimits
+from botyard.runtime.folders.granted import NOTHING_OFF_LIMITS
 from botyard.tools import ToolError
 
 MOST_FILES = 2000
@@ -66,7 +66,7 @@ def scan(folder: Path, written: Sequence[str]) -> dict[str, os.stat_result]:
         return not any(glob.reached(path) for glob in globs)
 
     found: dict[str, os.stat_result] = {}
-    for path, status in Disk(folder, OffLimits(frozenset(), frozenset())).walk(skip=is_beside_the_point):
+    for path, status in Disk(folder, NOTHING_OFF_LIMITS).walk(skip=is_beside_the_point):
         if not stat.S_ISDIR(status.st_mode) and any(glob.matches(path) for glob in globs):
             found[os.fsencode(path[1:]).decode(errors="backslashreplace")] = status
             if len(found) > MOST_FILES:
