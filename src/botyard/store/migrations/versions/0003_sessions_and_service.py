@@ -47,6 +47,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_node_runs"),
     )
     op.create_table(
+        "watches",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("conversation_id", sa.Text, nullable=False),
+        sa.Column("globs", sa.JSON, nullable=False),
+        sa.Column("known", sa.JSON, nullable=False),
+        sa.Column("wait_id", sa.Text),
+        sa.Column("sighted", sa.JSON, nullable=False),
+        sa.Column("settling_since", sa.DateTime),
+        sa.Column("overdue", sa.Boolean, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_watches"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "workspaces",
         sa.Column("id", sa.Text, nullable=False),
         sa.Column("bot", sa.Text, nullable=False),
@@ -65,4 +78,6 @@ def upgrade() -> None:
     )
     op.create_index("ix_conversations_cause", "conversations", ["cause"])
     op.create_index("ix_conversations_kind_status", "conversations", ["kind", "status"])
+    op.create_index("ix_watches_conversation_id", "watches", ["conversation_id"])
+    op.create_index("ix_watches_wait_id", "watches", ["wait_id"])
     op.create_index("ix_workspaces_bot_audience", "workspaces", ["bot", "audience"])
