@@ -21,7 +21,7 @@ from botyard.definitions.machines import MachineSpec
 from botyard.definitions.policies import added
 from botyard.definitions.schedules import ScheduleSpec
 from botyard.definitions.search import SearchSpec
-from botyard.definitions.triggers import TriggerSpec
+from botyard.definitions.triggers import Action, SubscriptionSpec, TriggerSpec
 from botyard.definitions.voice import VoiceSpec
 from botyard.definitions.workspaces import WorkspacesSpec
 
@@ -75,6 +75,10 @@ class Http(Spec):
     host: str = "127.0.0.1"
     port: int = Field(8700, ge=0, le=65535)
 
+    @property
+    def url(self) -> str:
+        return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
+
 
 class YardSpec(Spec):
     database: str = "sqlite:///.botyard/botyard.db"
@@ -116,6 +120,8 @@ class BotSpec(AgentSpec):
     schedules: Many[ScheduleSpec] = []
     triggers: Many[TriggerSpec] = []
     """Delays, crons and webhooks, and what each sets off."""
+    subscriptions: Many[SubscriptionSpec] = []
+    """More things for a trigger to set off."""
     graphs: dict[Id, GraphSpec] = {}
     """Workflows that the bot's agents and triggers may run."""
     workspaces: WorkspacesSpec = WorkspacesSpec()
@@ -148,6 +154,20 @@ class BotSpec(AgentSpec):
 
     def schedule(self, schedule_id: str) -> ScheduleSpec | None:
         return next((each for each in self.schedules if each.id == schedule_id and each.enabled), None)
+
+    def trigger(self, trigger_id: str) -> TriggerSpec | None:
+        return next((each for each in self.triggers if each.id == trigger_id and each.enabled), None)
+
+    def actions_of(self, trigger_id: str) -> list[Action]:
+        """Its own action, if it has one, and then its subscriptions."""
+        others = (each for each in self.subscriptions if each.trigger == trigger_id)
+        return [each for each in (self.trigger(trigger_id), *others) if each and each.enabled and each.does]
+
+    def unattended(self, name: str) -> ScheduleSpec | Action | None:
+        """What a run follows from: a schedule or, written `trigger:ID`, a trigger or subscription."""
+        actions = (*self.triggers, *self.subscriptions)
+        found = next((each for each in actions if f"trigger:{each.id}" == name and each.enabled), None)
+        return found or self.schedule(name)
 
     def is_on(self, channel: str) -> bool:
         return channel in self.channels and self.channels[channel].why_off() is None

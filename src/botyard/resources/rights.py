@@ -12,7 +12,8 @@ from botyard.resources.values import Leaf
 from botyard.tools import Catalog
 
 _OPEN = {
-    "": "instructions description timezone owners approvals guests schedules categories "
+    "": "instructions description timezone owners approvals guests schedules triggers subscriptions "
+    "categories "
     "allowed_tools discover handoffs operations posture permissions limits",
     "model.": "name context_window max_tokens temperature timeout_s vision",
     "toolsets.": "id tools aliases priority workspace",

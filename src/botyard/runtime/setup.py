@@ -131,7 +131,7 @@ class Setup:
         if role is Role.OWNER and not access.owns(principal, bot.id):
             role = Role.MEMBER  # Owning one bot gives no more than membership of those that it messages.
         own_run = (
-            bot.schedule(tx.budgets.get(turn.budget_id).file_schedule)
+            bot.unattended(tx.budgets.get(turn.budget_id).file_schedule)
             if principal == Actor.of_bot(bot.id).principal
             else None
         )
