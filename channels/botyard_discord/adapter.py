@@ -92,6 +92,10 @@ class DiscordChannel(Channel[DiscordSettings]):
     async def earlier(self, place: Place, before: str, count: int) -> list[Remark]:
         return await remarks.earlier(self._client, place, parse_id(before), count)
 
+    def thread_under(self, room: str, message_id: str) -> str:
+        parent = self._client.get_channel(int(room)) if room.isdecimal() else None
+        return message_id if isinstance(parent, discord.TextChannel) else ""
+
     def link(self, place: Place, person: str = "") -> str | None:
         room = self._client.get_channel(int(place.room)) if place.room.isdecimal() else None
         if isinstance(room, discord.abc.GuildChannel):

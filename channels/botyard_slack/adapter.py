@@ -116,6 +116,9 @@ class SlackChannel(Channel[SlackSettings]):
     async def earlier(self, place: Place, before: str, count: int) -> list[Remark]:
         return await self._history.earlier(place, before, count)
 
+    def thread_under(self, room: str, message_id: str) -> str:
+        return "" if is_direct(room) else message_id
+
     def link(self, place: Place, person: str = "") -> str | None:
         if is_direct(place.room):
             return f"{self._me.url}team/{person}" if person else None

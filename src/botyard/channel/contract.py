@@ -125,6 +125,10 @@ class Channel(ABC, Generic[SettingsT]):
         """Up to `count` of a thread's messages, oldest first: its first, and the last before an id."""
         return []
 
+    def thread_under(self, room: str, message_id: str) -> str:
+        """The thread in which to post under a message in a shared room. Empty where there can be none."""
+        return ""
+
     def link(self, place: Place, person: str = "") -> str | None:
         """An address that opens the chat for a colleague or, for the direct chat of `person`, that person."""
         return None

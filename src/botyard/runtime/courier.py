@@ -137,7 +137,10 @@ class Courier:
             message_id = message_id or await self._send_once(post, part, channel)
             sent_ids = (*post.sent_ids, message_id)
             state = "sent" if part is parts[-1] else "pending"
-            post = await self._update(post, sent_ids=sent_ids, in_doubt=False, preview="", state=state)
+            thread = "" if place.thread else channel.thread_under(place.room, sent_ids[0])
+            post = await self._update(
+                post, sent_ids=sent_ids, opens_thread=thread, in_doubt=False, preview="", state=state
+            )
         if post.state != "sent":  # Nothing in it can be shown.
             await self._update(post, state="sent")
 

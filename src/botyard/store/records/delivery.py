@@ -32,6 +32,8 @@ class Post:
     state: Literal["pending", "sent", "failed"] = "pending"
     sent_ids: tuple[str, ...] = ()
     """The platform's id for each part that has been sent."""
+    opens_thread: str = ""
+    """Once it is sent, the thread that would hang under it, where the platform has such threads."""
     in_doubt: bool = False
     """The next part may have been posted already."""
     not_before: datetime | None = None
