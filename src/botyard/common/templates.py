@@ -25,9 +25,11 @@ def check_expression(expression: str, known: Collection[str] | None = None) -> s
     return _known(set(_compile(expression, "expression").names), known)
 
 
-def render(template: str, values: Values) -> str:
-    """Lists and mappings are written as JSON, and null as nothing."""
-    return str(_compile(template, "text").run(values)) if _is_template(template) else template
+def render(template: str, values: Values, *, quoting: bool = False) -> str:
+    """Lists and mappings are written as JSON, and null as nothing. `quoting` puts each value in « »."""
+    if not _is_template(template):
+        return template
+    return str(_compile(template, "quoting" if quoting else "text").run(values))
 
 
 def evaluate(expression: str, values: Values) -> Any:

@@ -57,6 +57,12 @@ def as_text(value: Any) -> str:
     return _tojson(value)
 
 
+def as_quoted(value: Any) -> str:
+    """No value can close its own quotation."""
+    text = as_text(value).replace("«", '"').replace("»", '"')
+    return text if not text or isinstance(value, int | float) else f"«{text}»"
+
+
 def _tojson(value: Any, indent: int | None = None) -> str:
     pieces = json.JSONEncoder(ensure_ascii=False, indent=min(indent, 8) if indent else None, default=str)
     return "".join(map(meter.get().charge, pieces.iterencode(value))) if indent else pieces.encode(value)
@@ -105,8 +111,8 @@ def _metered(function: Any, *, keeps_undefined: bool = False) -> Callable[..., A
 class Sandbox(SandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**", "%"})
 
-    def __init__(self, undefined: type[Undefined]) -> None:
-        super().__init__(undefined=undefined, optimized=False, finalize=as_text, keep_trailing_newline=True)
+    def __init__(self, undefined: type[Undefined], write: Callable[[Any], str] = as_text) -> None:
+        super().__init__(undefined=undefined, optimized=False, finalize=write, keep_trailing_newline=True)
         filters = {name: FILTERS[name] for name in _PLAIN_FILTERS} | {
             "indent": _indent,
             "join": self._join,
