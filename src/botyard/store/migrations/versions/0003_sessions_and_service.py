@@ -14,6 +14,7 @@ def upgrade() -> None:
     op.add_column("conversations", sa.Column("cause", sa.Text))
     op.add_column("conversations", sa.Column("fence", sa.JSON, nullable=False, server_default="[]"))
     op.add_column("conversations", sa.Column("workspace_id", sa.Text))
+    op.add_column("posts", sa.Column("opens_thread", sa.Text, nullable=False, server_default=""))
     op.create_table(
         "coding_sessions",
         sa.Column("id", sa.Text, nullable=False),
