@@ -23,6 +23,7 @@ MOST_NAMES = 500
 
 INVOKE_AGENT = "system__invoke_agent"
 SWITCH_TO_AGENT = "system__switch_to_agent"
+START_SESSION = "workspaces__start_session"
 MESSAGE_BOT = "bot__message_bot"
 
 _DEFERRED = "You have these tools too. To see a tool's parameters, give load_tools its name or the task:"
@@ -35,7 +36,10 @@ _STAMPS = (
 )
 _CONDUCT = {
     "chat": "You are in a chat, which several people may share. Write Markdown.",
-    "session": "You are doing a task on your own. Finish by calling task_complete with the result.",
+    "session": (
+        "You are in a session: you do one task on your own, in a workspace, a folder that outlasts any wait. "
+        "Nobody sees your replies as you work. Finish by calling task_complete with the result."
+    ),
     "child": "Another agent has given you a task. Finish by calling task_complete with the result.",
     "firing": (
         "A schedule has started you, and nobody is waiting. Your last reply is posted in a chat. "
@@ -83,7 +87,7 @@ def _any_unoffered(tools: Iterable[AnyTool], toolbox: Toolbox) -> bool:
 def _agent_cards(scope: Scope, offered: Collection[str]) -> Iterator[str]:
     can_invoke = INVOKE_AGENT in offered
     switches = scope.handoff_targets if SWITCH_TO_AGENT in offered else []
-    for agent_id in scope.colleagues if can_invoke else switches:
+    for agent_id in scope.colleagues if can_invoke or START_SESSION in offered else switches:
         agent = scope.bot.roster[agent_id]
         yield f"- {agent_id}: {agent.description}".removesuffix(": ")
         if can_invoke:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="From the list.")]
 
-pending_app = group("List and settle pairing codes, approvals and questions.", needs_command=False)
+pending_app = group("List and settle pairing codes, approvals, questions and actions.", needs_command=False)
 access_app = group(
     'List and revoke pairings, blocks, allowed hosts and "Always" approvals.', needs_command=False
 )

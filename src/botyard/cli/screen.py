@@ -99,7 +99,7 @@ class Screen(Progress):
 
     async def _activity(self) -> None:
         while True:
-            await self._terminal.until(lambda tx: self._terminal.is_quiet(tx) == self._busy)
+            await self._terminal.until(lambda tx: self._terminal.is_idle(tx) == self._busy)
             self._busy = not self._busy
             if not self._busy:
                 self._preview = self._status = ""

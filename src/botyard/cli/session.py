@@ -7,9 +7,14 @@ import typer
 from botyard.cli.app import HERE, AsJson, Directory, group, in_yard, print_rows, transact
 from botyard.cli.picking import AskFirst, Folder, FolderAccess, Tools
 from botyard.common.errors import BotyardError
+from botyard.common.words import OPERATOR, TERMINAL, Address
 
 if TYPE_CHECKING:
+    from botyard.runtime.setup import Setup
+    from botyard.store import Transaction
     from botyard.yard import Yard
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="From `botyard session list`.")]
 
 app = group("Give an agent a task that may park for days.")
 
@@ -20,6 +25,8 @@ def start(
     prompt: Annotated[str, typer.Argument(metavar="PROMPT", help="The task.")],
     bot: Annotated[str | None, typer.Option(help="Default: the bot in bot.yaml.")] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Stay until it ends, and print its result.")] = False,
+    template: Annotated[str | None, typer.Option(metavar="NAME", help="For its new workspace.")] = None,
+    workspace: Annotated[str | None, typer.Option(metavar="ID", help="An existing workspace to use.")] = None,
     tools: Tools = None,
     folder: Folder = None,
     access: FolderAccess = None,
@@ -37,7 +44,9 @@ def start(
 
         log_to_file(yard.root)
         picks = picks_from(yard.setup().catalog, tools or (), folder, access, ask_first)
-        session = await yard.start_session(agent, prompt, bot, attended=wait, picks=picks)
+        session = await yard.start_session(
+            agent, prompt, bot, attended=wait, picks=picks, workspace=workspace, template=template
+        )
         if wait:
             typer.echo(f"Session {session.id}", err=True)
             return await follow_session(yard, session)
@@ -49,33 +58,90 @@ def start(
     raise typer.Exit(0 if in_yard(directory, begin) else 1)
 
 
-@app.command()
-def cancel(session_id: Annotated[str, typer.Argument(metavar="ID")], directory: Directory = HERE) -> None:
-    """Stop a session, and everything that it began."""
-    from botyard.runtime.stopping import stop
-
-    found = {"id": session_id, "kind": "session"}
-    if not transact(directory, lambda tx, _: any(stop(tx, each) for each in tx.conversations.find(**found))):
-        raise BotyardError(f"No session '{session_id}' is under way.")
-    print(f"Cancelled {session_id}.")
-
-
 @app.command("list")
 def list_(as_json: AsJson = False, directory: Directory = HERE) -> None:
-    """List the sessions, with their results."""
-    sessions, waits = transact(
-        directory, lambda tx, _: (tx.conversations.find(kind="session"), tx.waits.find(state="open"))
+    """List the sessions, with what they wait for and their results."""
+    from botyard.runtime.sessions.overview import standing
+    from botyard.runtime.sessions.reporting import in_brief
+
+    found = transact(
+        directory, lambda tx, _: [standing(tx, each) for each in tx.conversations.find(kind="session")]
     )
-    parked = {wait.root_id for wait in waits}
     rows = [
-        {
-            "id": session.id,
-            "bot": session.bot,
-            "agent": session.agent,
-            "status": "parked" if session.id in parked and session.status == "open" else session.status,
-            "started": session.created_at.astimezone().isoformat(timespec="seconds"),
-            "result": session.result,
-        }
-        for session in sorted(sessions, key=lambda session: session.created_at)
+        vars(each) | {"started": each.started.isoformat(timespec="seconds")}
+        for each in sorted(found, key=lambda each: each.started)
     ]
+    if not as_json:
+        rows = [
+            {key: row[key] for key in ("id", "bot", "agent", "status", "started")}
+            | {
+                "task": in_brief(row["task"], 30),
+                "waits for": row["waits_for"],
+                "result": in_brief(row["result"]),
+            }
+            for row in rows
+        ]
     print_rows(rows, as_json, when_empty="There are no sessions.")
+
+
+@app.command()
+def logs(
+    session_id: Id,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing until it ends.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Do not shorten long texts.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print JSON. With --follow, an object a line.")
+    ] = False,
+    directory: Directory = HERE,
+) -> None:
+    """Print a session's inputs, replies, calls, waits and results."""
+    from botyard.cli.session_logs import print_logs
+
+    in_yard(directory, lambda yard: print_logs(yard, session_id, follow=follow, full=full, as_json=as_json))
+
+
+@app.command()
+def answer(
+    target: Annotated[str, typer.Argument(metavar="ID", help="Of a session, or of a question or action.")],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="The answer, or the action's result.")],
+    error: Annotated[bool, typer.Option("--error", help="The action failed, and TEXT says why.")] = False,
+    directory: Directory = HERE,
+) -> None:
+    """Answer the question or the action that a session waits for."""
+    from botyard.runtime import pending
+
+    def pass_on(tx: "Transaction", setup: "Setup") -> str:
+        wait_id = _awaiting_answer(tx, target)
+        if error:
+            return pending.finish_action(tx, setup, OPERATOR, wait_id, text, is_error=True)
+        return pending.answer(tx, setup, OPERATOR, Address("", TERMINAL, ""), wait_id, text)
+
+    print(transact(directory, pass_on))
+
+
+def _awaiting_answer(tx: "Transaction", target: str) -> str:
+    from botyard.runtime.sessions.overview import describe_wait, find_session, standing
+
+    if tx.waits.first(id=target.lower()):
+        return target
+    session = find_session(tx, target)
+    match tx.waits.find(state="open", root_id=session.id, kind=("question", "action")):
+        case [only]:
+            return only.id
+        case []:
+            now = standing(tx, session)
+            state = f"it waits for {now.waits_for}" if now.waits_for else f"it is {now.status}"
+            raise BotyardError(f"The session has no question or action open: {state}. See `botyard pending`.")
+        case several:
+            listed = "; ".join(describe_wait(tx, each) for each in several)
+            raise BotyardError(f"The session waits for several answers. Give the id of one: {listed}")
+
+
+@app.command()
+def cancel(session_id: Id, directory: Directory = HERE) -> None:
+    """Stop a session, and everything that it began."""
+    from botyard.runtime.sessions import cancelling
+    from botyard.runtime.sessions.overview import find_session
+
+    transact(directory, lambda tx, _: cancelling.cancel(tx, find_session(tx, session_id)))
+    print(f"Cancelled {session_id}.")

@@ -10,9 +10,20 @@ from botyard.runtime.step import Step
 ACCESS_LOST = "I stopped, because the person who asked no longer has access."
 
 
-def conclude(step: Step, text: str, *, failed: bool = False, announced: bool = False) -> None:
-    """`announced` means that the chat has been told already."""
+def conclude(
+    step: Step, text: str, *, failed: bool = False, announced: bool = False, for_good: bool = False
+) -> None:
+    """`announced` means that the chat has been told already.
+
+    Unless it is `for_good`, a session's word is not its last while sessions that it began have yet to report.
+    """
     tx, conversation = step.tx, step.conversation
+    if (
+        conversation.kind == "session"
+        and not (failed or for_good)
+        and reporting.expects_reports(tx, conversation)
+    ):
+        return
     if conversation.kind != "chat":
         status = "failed" if failed else "done"
         conversation = tx.conversations.update(conversation, status=status, result=text, serving=None)
@@ -29,7 +40,7 @@ def conclude(step: Step, text: str, *, failed: bool = False, announced: bool = F
         text = outcomes.report(step, text, failed=failed)
     elif failed and step.input.origin is Origin.SCHEDULE:
         text = outcomes.bare_reminder(step.input.text, text)
-    elif reporting.is_report(step.input) and (failed or text in ("", SILENCE)):
+    elif reporting.is_report(step.input) and (failed or text in ("", SILENCE)) and text != ACCESS_LOST:
         step.post(step.input.text)  # The result must not be lost with the turn that was to report it.
     if not announced:
         step.say(text)

@@ -1,10 +1,11 @@
 """Whatever awaits a person, acted on by its id. Buttons, chat commands and the CLI all come here."""
 
+import json
 from dataclasses import dataclass
 
 from botyard.common.errors import BotyardError
 from botyard.common.words import Actor, Address
-from botyard.runtime import approvals, pairing, questions
+from botyard.runtime import actions, approvals, pairing, questions
 from botyard.runtime.approvals import Decision
 from botyard.runtime.inbox import resume_paused
 from botyard.runtime.setup import Setup
@@ -28,11 +29,13 @@ def awaiting(tx: Transaction) -> list[Item]:
         for each in tx.pairings.find(approved=False, denied=False)
     ]
     for wait in sorted(
-        tx.waits.find(state="open", kind=("approval", "question")), key=lambda wait: wait.created_at
+        tx.waits.find(state="open", kind=("approval", "question", "action")), key=lambda wait: wait.created_at
     ):
         details = wait.details
         if wait.kind == "approval":
             about = " ".join([details["tool"], details["arguments"], *details.get("why", ())])
+        elif wait.kind == "action":
+            about = f"{details['action']} {json.dumps(details['arguments'], ensure_ascii=False)}"
         else:
             about = details["prompt"]
         if wait.call_id is not None:
@@ -103,12 +106,26 @@ def decide(tx: Transaction, setup: Setup, actor: Actor, request_id: str, decisio
 
 
 def answer(tx: Transaction, setup: Setup, actor: Actor, here: Address, question_id: str, text: str) -> str:
+    """An action takes the text as its result."""
+    if tx.waits.first(id=question_id.lower(), kind="action"):
+        return finish_action(tx, setup, actor, question_id, text)
     question = open_wait(tx, "question", question_id)
     questions.check_may_answer(tx, setup, question, actor, here)
     if not questions.parks_a_call(question):
         raise BotyardError("That question is answered with an ordinary message in its chat.")
+    if not text.strip():
+        raise BotyardError("The answer is empty.")
     questions.answer(tx, question, actor, text)
     return f"Passed on to {question.agent}."
+
+
+def finish_action(
+    tx: Transaction, setup: Setup, actor: Actor, action_id: str, result: str, *, is_error: bool = False
+) -> str:
+    """Resume a `platform_action` with what came of it."""
+    wait = open_wait(tx, "action", action_id)
+    actions.resume(tx, setup, wait, actor, result, is_error=is_error)
+    return f"Passed on to {wait.agent}."
 
 
 def revoke(tx: Transaction, setup: Setup, actor: Actor, access_id: str) -> str:

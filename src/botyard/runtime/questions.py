@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from botyard.agent.prompt import note
 from botyard.common.enclosures import Enclosures
 from botyard.common.errors import BotyardError
 from botyard.common.words import Actor, Address, Button
-from botyard.runtime import waits
+from botyard.runtime import transcript, waits
 from botyard.runtime.endings import conclude
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import PARKED, Outcome, Step
@@ -24,7 +25,8 @@ def ask(step: Step, call: Call, prompt: str, choices: Sequence[str], timeout: ti
         timeout = UNATTENDED_TIMEOUT
     wait = step.open_wait("question", call if parks else None, timeout, prompt=prompt, choices=list(choices))
     if parks:
-        prompt = f"**{call.agent}** asks: {prompt}\n\nTo answer: `/answer {wait.id} YOUR ANSWER`"
+        asker = f"**{call.agent}**{_introduce_session(step, wait)}"
+        prompt = f"{asker} asks: {prompt}\n\nTo answer: `/answer {wait.id} YOUR ANSWER`"
     buttons = [Button(choice, f"{wait.id}:{number}") for number, choice in enumerate(choices)]
     step.post(prompt, buttons=buttons, wait_id=wait.id)
     if parks:
@@ -33,6 +35,16 @@ def ask(step: Step, call: Call, prompt: str, choices: Sequence[str], timeout: ti
         step.tx.waits.update(wait, root_id=step.chat.id)
         conclude(step, prompt, announced=True)
     return Outcome("The question is posted. The answer will be the person's next message.", then="end_turn")
+
+
+def _introduce_session(step: Step, question: Wait) -> str:
+    """In a chat, several may be asking. Its agent is told, as people may give it their answer by mistake."""
+    root = step.tx.conversations.get(step.conversation.root_id)
+    if root.reports_to is None:
+        return ""
+    how = f"Only its buttons, a reply to it or `/answer {question.id} TEXT` can answer it. You cannot."
+    transcript.append(step.tx, step.chat, note(f"The session {root.id} has asked a question here. {how}"))
+    return f" (session `{root.id}`)"
 
 
 def parks_a_call(question: Wait) -> bool:

@@ -4,6 +4,7 @@ from botyard.agent.prompt import note
 from botyard.common.words import Origin
 from botyard.runtime import transcript, waits
 from botyard.runtime.schedules import outcomes
+from botyard.runtime.sessions.reporting import is_report
 from botyard.runtime.step import OUTCOME_UNKNOWN, brief, close_calls
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Input, Wait
@@ -22,7 +23,8 @@ def stop(
 ) -> bool:
     """Cancel turns, children and waits, everybody's or `only` one principal's. Say whether there were any.
 
-    People's queued messages stay, but for those of the principal `withdraw`. Scheduled ones stay too.
+    People's queued messages stay, but for those of the principal `withdraw`. So do scheduled ones,
+    and the reports of sessions.
     """
 
     def cancels(each: Input) -> bool:
@@ -33,13 +35,31 @@ def stop(
         return (
             each.actor.principal == withdraw
             if each.origin is Origin.PERSON
-            else each.origin is not Origin.SCHEDULE
+            else each.origin is not Origin.SCHEDULE and not is_report(each)
         )
 
     inputs = list(filter(cancels, tx.inputs.find(state=_LIVE, root_id=root.id)))
     open_waits = [
         each for each in tx.waits.find(state="open", root_id=root.id) if only in (None, each.actor.principal)
     ]
+    return _cancel(tx, inputs, open_waits)
+
+
+def stop_child(tx: Transaction, child: Conversation) -> None:
+    """Cancel what a child and its descendants are doing. Its parent is not told."""
+    family, relatives = {child.id}, tx.conversations.find(root_id=child.root_id, kind="child")
+    while more := {each.id for each in relatives if each.parent_id in family} - family:
+        family |= more
+    inputs = tx.inputs.find(state=_LIVE, root_id=child.root_id)
+    open_waits = tx.waits.find(state="open", root_id=child.root_id)
+    _cancel(
+        tx,
+        [each for each in inputs if each.conversation_id in family],
+        [each for each in open_waits if each.conversation_id in family],
+    )
+
+
+def _cancel(tx: Transaction, inputs: list[Input], open_waits: list[Wait]) -> bool:
     for each in inputs:
         tx.inputs.update(each, state="cancelled")
     for wait in open_waits:

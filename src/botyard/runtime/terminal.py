@@ -1,16 +1,17 @@
 """The operator's side of a conversation. It only handles rows, so any process may run the turns."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 
 from botyard.channel import Incoming, Place, Sender
 from botyard.common.words import OPERATOR, Address, Pick
 from botyard.runtime import intake
 from botyard.runtime.inbox import open_chat
+from botyard.runtime.sessions.reporting import task_of
 from botyard.runtime.setup import Setup
 from botyard.store import Store, Transaction
-from botyard.store.records import Call, Event, Post, new_id
+from botyard.store.records import Call, Conversation, Event, Post, new_id
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,12 @@ class Terminal:
             chat = tx.conversations.chat_at(self.address)
             last = tx.inputs.last(conversation_id=chat.id, budget_id=budget_id) if chat else None
             # An answer or approval carries on an earlier request, whose replies have that one's budget.
-            budgets = {budget_id, (last and last.joined) or budget_id, *waiting}
+            budgets = {
+                budget_id,
+                (last and last.joined) or budget_id,
+                *waiting,
+                *self._budgets_of_sessions(tx),
+            }
             own = [post for post in posts if post.budget_id in budgets]
             failed = last is not None and last.state in ("failed", "set_aside")
             return Answer([tx.posts.update(post, state="sent") for post in own], failed)
@@ -90,9 +96,13 @@ class Terminal:
             cursor = unseen[-1].id
 
     def is_quiet(self, tx: Transaction) -> bool:
-        """Nothing here is running or queued."""
+        """Nothing here is running, or ready to."""
+        return not any(_can_go_on(tx, root) for root in tx.conversations.busy_at(self.address))
+
+    def is_idle(self, tx: Transaction) -> bool:
+        """The same, but for the sessions that work beside the chat."""
         roots = tx.conversations.busy_at(self.address)
-        return not any(tx.inputs.count(state=("active", "queued"), root_id=root.id) for root in roots)
+        return not any(_can_go_on(tx, root) for root in roots if root.reports_to is None)
 
     def is_caught_up(self, tx: Transaction) -> bool:
         return self.is_quiet(tx) and tx.posts.first(state="pending", **vars(self.address)) is None
@@ -110,7 +120,8 @@ class Terminal:
 
         def if_here(tx: Transaction) -> Call | None:
             call = tx.calls.get(event.details["call"])
-            return call if tx.conversations.get(call.conversation_id).address == self.address else None
+            root = tx.conversations.get(tx.conversations.get(call.conversation_id).root_id)
+            return call if root.address == self.address and root.reports_to is None else None
 
         with self._store.subscribed(heard.put_nowait):
             while event := await heard.get():
@@ -118,6 +129,12 @@ class Terminal:
                     call := await self._store.read(if_here)
                 ):
                     yield call
+
+    def _budgets_of_sessions(self, tx: Transaction) -> Iterator[str | None]:
+        """Those that their questions and their reports carry."""
+        for session in tx.conversations.at(self.address, kind="session"):
+            if task := task_of(tx, session):
+                yield from (task.budget_id, session.cause)
 
     def _button_for(self, tx: Transaction, text: str) -> str | None:
         """A choice is picked by its label or else by its number, until the conversation moves on."""
@@ -137,3 +154,12 @@ class Terminal:
             tx.emit("post.shown", post.bot, post=post.id)
 
         await self._store.write(mark)
+
+
+def _can_go_on(tx: Transaction, root: Conversation) -> bool:
+    """A parked session takes no input but the result of its call."""
+    parked = tx.calls.first(conversation_id=root.id, state="waiting") if root.kind == "session" else None
+    return any(
+        parked is None or each.conversation_id != root.id or each.call_id == parked.id
+        for each in tx.inputs.find(state=("active", "queued"), root_id=root.id)
+    )

@@ -38,6 +38,13 @@ def time_out(tx: Transaction, wait_id: str) -> None:
             end(tx, wait, f"Slept for {waited}.")
         case "question":
             end(tx, wait, f"Nobody answered in {waited}.", is_error=True)
+        case "action":
+            end(
+                tx,
+                wait,
+                f"The client did not answer in {waited}. It may or may not have acted.",
+                is_error=True,
+            )
         case "child":
             # The wait outlasts its call, so that the reply still has somewhere to go.
             _send_result(tx, wait, f"No reply came in {waited}. It may arrive later as a message.", True)

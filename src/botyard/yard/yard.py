@@ -159,7 +159,8 @@ class Yard:
 
         @contextmanager
         def show(conversation: Conversation, taken: Input) -> Iterator[Progress]:
-            watched = conversation.address == terminal.address and conversation.parent_id is None
+            is_followed = conversation.parent_id is None and conversation.reports_to is None
+            watched = conversation.address == terminal.address and is_followed
             yield progress if progress and watched else Progress()
 
         return self._locks.standing_in(lambda: self._working(show, channel=TERMINAL))

@@ -5,8 +5,10 @@ from botyard.common.names import suggest
 from botyard.common.words import Origin, Role
 from botyard.runtime import escalation, stopping
 from botyard.runtime.commands.registry import COMMANDS, Speaker, command
+from botyard.runtime.commands.sessions import still_open
 from botyard.runtime.inbox import enqueue
 from botyard.runtime.outbox import post
+from botyard.runtime.sessions.cancelling import cancel
 
 
 @command("help")
@@ -42,7 +44,8 @@ def new(speaker: Speaker, first_message: str) -> str:
         summary="",
         pinned=None,
     )
-    return f"Started a new conversation.{' I stay quiet here until /resume.' if chat.silenced else ''}"
+    quiet = " I stay quiet here until /resume." if chat.silenced else ""
+    return f"Started a new conversation.{quiet}{still_open(speaker)}"
 
 
 @command("stop")
@@ -54,13 +57,18 @@ def stop(speaker: Speaker, _: str) -> str:
     stopped = [
         stopping.stop(tx, root, only=only, withdraw=principal)
         for root in tx.conversations.busy_at(chat.address)
+        if root.kind != "session"
     ]
+    # A terminal that follows a session is there for nothing else.
+    for followed in tx.conversations.at(chat.address, kind="session", status="open", reports_to=None):
+        cancel(tx, followed)
+        stopped.append(True)
     if not any(stopped):
         speaker.check_controls_chat()
     if speaker.controls_chat and (last := tx.inputs.last(conversation_id=chat.id)):
         # This is what ends an exchange with a bot outside the yard.
         tx.budgets.update_all({"id": last.budget_id}, bot_messages=0, told_of=("bot_messages",))
-    return "Stopped." if any(stopped) else "There is nothing to stop."
+    return ("Stopped." if any(stopped) else "There is nothing to stop.") + still_open(speaker)
 
 
 @command("resume [ID]")
@@ -109,6 +117,10 @@ def status(speaker: Speaker, _: str) -> str:
         f"Now: {'working' if 'active' in states else 'idle'}, with {states.count('queued')} queued",
         *(["Handed to a person, until /resume"] if chat.silenced else []),
         *(f"Waiting: {wait.kind} `{wait.id}`" for wait in tx.waits.find(state="open", root_id=chat.id)),
+        *(
+            f"Session: `{each.id}`"
+            for each in tx.conversations.at(chat.address, kind="session", status="open")
+        ),
         f"Used in this chat: {total.requests:,} model requests, {total.tokens:,} tokens, ${total.usd:.4f}",
     ]
     return "\n".join(f"- {line}" for line in lines)

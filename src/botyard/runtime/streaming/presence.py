@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 from botyard.channel import Channel, ChannelError, Place, RateLimited, Unavailable
 from botyard.common.clock import Clock
 from botyard.common.logs import get_logger
-from botyard.common.words import Address
+from botyard.common.words import Address, Surface
 from botyard.models.contract import Progress
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.setup import Setup
@@ -68,8 +68,12 @@ class Presence:
     @contextmanager
     def shown(self, conversation: Conversation, taken: Input) -> Iterator[Progress]:
         activity = self._activities[conversation.id] = Activity(conversation, taken)
-        # Nobody is waiting for a firing, and it may have nothing to say.
-        if conversation.kind != "firing" and not conversation.silenced:
+        # Nobody is waiting for a session or a firing, which may have nothing to say.
+        if (
+            conversation.surface is Surface.CHAT
+            and conversation.kind != "firing"
+            and not conversation.silenced
+        ):
             self._lanes.wake(activity)
         try:
             yield activity
@@ -137,7 +141,8 @@ class Presence:
         return settings is not None and settings.streaming and await self._store.read(is_awaited)
 
     def _beside(self, activity: Activity) -> list[Activity]:
-        return [each for each in self._activities.values() if each.address == activity.address]
+        here = (each for each in self._activities.values() if each.address == activity.address)
+        return [each for each in here if each.conversation.surface is Surface.CHAT]
 
     def _leads(self, activity: Activity) -> bool:
         """A chat has one preview: its own turn's, or else that of the child which has run longest."""

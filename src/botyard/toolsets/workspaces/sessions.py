@@ -1,5 +1,116 @@
-"""Sessions, from outside."""
+"""Sessions, from outside. This is the one way from a chat to a workspace."""
 
-from botyard.tools import Toolset
+from typing import Annotated
+
+from pydantic import Field
+
+from botyard.common.names import suggest
+from botyard.common.words import Origin
+from botyard.runtime import logbook, sessions
+from botyard.runtime.budgets import mark_outside_content
+from botyard.runtime.contexts import AtomicContext
+from botyard.runtime.remembering.audiences import Viewer
+from botyard.runtime.sessions.cancelling import cancel
+from botyard.runtime.sessions.overview import Overseer, standing
+from botyard.runtime.sessions.reporting import has_read_outside_content
+from botyard.store.records import Conversation
+from botyard.tools import ToolError, Toolset
+from botyard.toolsets.parameters import Text
+
+LONGEST_LOG_LINE = 500
 
 toolset = Toolset()
+
+
+@toolset.tool(contained=True)
+def start_session(
+    context: AtomicContext,
+    prompt: Text,
+    agent_id: str | None = None,
+    template: str | None = None,
+    workspace: str | None = None,
+) -> str:
+    """Start a long task in a workspace, with files and a shell. Its result arrives later as a message.
+
+    Args:
+        prompt: The whole task. The session does not see this conversation.
+        agent_id: Default: you.
+        template: For its new workspace.
+        workspace: The id of an existing one to use instead.
+    """
+    step, agent_id = context.step, agent_id or context.agent
+    tx, permitted = step.tx, [context.agent, *context.scope.colleagues]
+    if agent_id not in permitted:
+        raise ToolError(f"'{agent_id}' is not an agent that you can use. {suggest(agent_id, permitted)}")
+    if workspace:
+        _check_belongs_here(context)
+    root = tx.conversations.get(step.conversation.root_id)
+    session = sessions.start_session(
+        tx,
+        context.setup,
+        context.bot,
+        agent_id,
+        prompt,
+        step.input.actor,
+        reports_to=root if root.kind == "session" else step.chat,
+        cause=tx.budgets.get(step.input.budget_id),
+        origin=Origin.BOT,
+        source=context.agent,
+        workspace=workspace,
+        template=template,
+        fence=step.conversation.fence,
+    )
+    return (
+        f"Started session {session.id} in workspace {session.workspace_id}. "
+        "Do not wait or poll: end your reply, and its result will come by itself."
+    )
+
+
+@toolset.tool(permission="read")
+def list_sessions(context: AtomicContext) -> str:
+    """List the person's open and latest sessions, and what each waits for."""
+    _check_belongs_here(context)
+    listed = _overseer(context).listed()
+    return "\n".join(f"- {_shown(context, each)}" for each in listed) or "There are no sessions here."
+
+
+@toolset.tool(permission="delete", contained=True, aliases=("delete_session",))
+def cancel_session(context: AtomicContext, session_id: str) -> str:
+    """Stop a session for good. Its workspace stays."""
+    tx, session = context.step.tx, _overseer(context).to_cancel(session_id)
+    above: str | None = context.step.conversation.root_id
+    while above and above != session.id:
+        above = tx.conversations.get(above).reports_to
+    if above:
+        raise ToolError("You are part of that session. To end your task, call task_complete.")
+    cancel(tx, session)
+    return f"Cancelled {session.id}."
+
+
+@toolset.tool(permission="read")
+def logs(context: AtomicContext, session_id: str, last: Annotated[int, Field(ge=1, le=200)] = 20) -> str:
+    """Read the last steps of a session."""
+    _check_belongs_here(context)
+    session = _overseer(context).to_read(session_id)
+    lines = logbook.lines_of(context.step.tx, session, context.scope.zone, last)
+    return "\n".join([_shown(context, session), *(logbook.as_text(each, LONGEST_LOG_LINE) for each in lines)])
+
+
+def _overseer(context: AtomicContext) -> Overseer:
+    return Overseer(context.step.tx, context.setup, context.principal, context.step.conversation)
+
+
+def _check_belongs_here(context: AtomicContext) -> None:
+    if Viewer.of(context).here is None:
+        raise ToolError(
+            "This run posts in another person's direct chat, so it cannot use what is kept there."
+        )
+
+
+def _shown(context: AtomicContext, session: Conversation) -> str:
+    """What a session has read from outside, its reader has too."""
+    tx = context.step.tx
+    if has_read_outside_content(tx, session):
+        mark_outside_content(tx, context.step.input.budget_id)
+    found = standing(tx, session, context.scope.zone)
+    return f"{found} (workspace {found.workspace})"

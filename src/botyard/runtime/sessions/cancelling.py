@@ -1,0 +1,30 @@
+"""Cancelling a session, with all that could carry it on."""
+
+from botyard.common.errors import BotyardError
+from botyard.runtime import stopping
+from botyard.runtime.schedules.schedule import Schedule
+from botyard.runtime.sessions import reporting
+from botyard.store import Transaction
+from botyard.store.records import Conversation
+
+
+def cancel(tx: Transaction, session: Conversation) -> None:
+    """Its turn, waits, children and wakes, and the sessions that it began. Its workspace stays."""
+    begun, wakes = reporting.begun_by(tx, session), _wakes(tx, session)
+    if not (stopping.stop(tx, session) or begun or wakes or session.status == "open"):
+        raise BotyardError(f"No session '{session.id}' is under way: it is {session.status}.")
+    session = tx.conversations.get(session.id)
+    if session.status == "open":  # It had no turn or wait, only reports to come.
+        session = tx.conversations.update(session, status="cancelled")
+        tx.emit("conversation.ended", session, status="cancelled")
+    reporting.report(tx, session)
+    for wake in wakes:
+        wake.disarm(tx, "deleted")
+    for each in begun:
+        cancel(tx, each)
+
+
+def _wakes(tx: Transaction, session: Conversation) -> list[Schedule]:
+    set_here = tx.subscriptions.find(home=session.home, conversation_id=session.id, action="wake")
+    triggers = (tx.triggers.get(each.trigger_id) for each in set_here)
+    return [Schedule.of(tx, each) for each in triggers if each.state in ("active", "paused")]
