@@ -114,6 +114,13 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
             return Reach("the bot's knowledge base")
         case "memory", _:
             return Reach("earlier conversations with this person or in this room")
+        case "workspaces", "start_session":
+            agents = ", ".join(scope.bot.roster)
+            return Reach("workspaces, through sessions", f"the agents {agents}, with their session tools")
+        case "workspaces", "list_sessions" | "logs" | "cancel_session":
+            return Reach("the speaker's sessions, or for an owner everybody's")
+        case "work", "platform_action":
+            return Reach(contact="the speaker's own client, which decides what it does")
         case "skills", _:
             return Reach("the bot's skills")
         case "files", _:
