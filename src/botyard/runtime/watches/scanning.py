@@ -8,13 +8,13 @@ from itertools import count
 from pathlib import Path
 
 from botyard.runtime.folders.disk import Disk
+from botyard.runtime.folders.globs import ANY_DEPTH, places
 from botyard.runtime.folders.granted import NOTHING_OFF_LIMITS
 from botyard.tools import ToolError
 
 MOST_FILES = 2000
 MOST_ENTRIES = 20_000
 
-_ANY_DEPTH = "**"
 _NARROW = "Watch fewer, with a glob such as inbox/*.csv."
 
 
@@ -29,29 +29,17 @@ class Glob:
                 f"'{written}' is outside the workspace. Use a relative glob, such as inbox/*.csv."
             )
         if not self._parts or not set("*?[") & set(self._parts[-1]):
-            self._parts.append(_ANY_DEPTH)
+            self._parts.append(ANY_DEPTH)
 
     def matches(self, path: str) -> bool:
         return len(self._parts) in self.reached(path)
 
     def reached(self, path: str) -> set[int]:
-        """How many of its parts the path can use up. With no way at all, nothing under it matches."""
-        positions = self._past_empty_depths({0})
-        for name in path.lstrip("/").split("/"):
-            positions = self._past_empty_depths(
-                {
-                    at if part == _ANY_DEPTH else at + 1
-                    for at, part in enumerate(self._parts)
-                    if at in positions and fnmatchcase(name, part) and (name[0] != "." or part[0] == ".")
-                }
-            )
-        return positions
+        return places(self._parts, path.split("/")[1:], _fits)
 
-    def _past_empty_depths(self, positions: set[int]) -> set[int]:
-        for at, part in enumerate(self._parts):
-            if at in positions and part == _ANY_DEPTH:
-                positions.add(at + 1)
-        return positions
+
+def _fits(name: str, part: str) -> bool:
+    return fnmatchcase(name, part) and (name[0] != "." or part[0] == ".")
 
 
 def scan(folder: Path, written: Sequence[str]) -> dict[str, os.stat_result]:
