@@ -21,8 +21,9 @@ def usable_links(context: CallContext) -> list[Link]:
     refusals = {name: _refusal(context, each) for name, each in machines.items()}
     if not (names := [name for name, refusal in refusals.items() if not refusal]):
         raise ToolError(f"Denied, so nothing ran. {' '.join(dict.fromkeys(refusals.values()))}")
-    links = context.facilities.get(Machines).links
-    if not (usable := [link for name in names if (link := links.get((context.bot, name)))]):
+    links = filter(None, (context.facilities.get(Machines).links.get((context.bot, name)) for name in names))
+    # The gate takes a moment to notice a changed token.
+    if not (usable := [link for link in links if link.admitted_by.token == machines[link.machine].token]):
         raise ToolError(
             "No machine is connected, so nothing ran. While `botyard run` serves the yard, "
             f"run `botyard connect URL` on {' or '.join(names)}."

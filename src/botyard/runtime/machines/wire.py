@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeAlias
+from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -116,7 +117,7 @@ class Welcome(Message):
 
 
 class Request(Message):
-    id: Line
+    id: Line = Field(default_factory=lambda: uuid4().hex)
     principal: Line
     """For the machine's log."""
 

@@ -76,9 +76,7 @@ async def local_agent(
     if target.label not in context.hosts:
         raise ToolError(f"'{action}' has just been declared differently, so it did not run. Call it again.")
     values = wire.checked(target.action.parameters, arguments or {})
-    result = await target.link.ask(
-        wire.Act(id=context.call_id, principal=context.principal, action=action, arguments=values)
-    )
+    result = await target.link.ask(wire.Act(principal=context.principal, action=action, arguments=values))
     return Outcome(result.text, is_error=result.is_error)
 
 

@@ -82,7 +82,6 @@ async def code(
         raise ToolError("The machines that are connected have just changed, so nothing ran. Call it again.")
     result = await link.ask(
         wire.Code(
-            id=context.call_id,
             principal=context.principal,
             prompt=prompt,
             directory=session.directory,
