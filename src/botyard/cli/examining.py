@@ -18,6 +18,7 @@ from botyard.policy.toolbox import Toolbox
 from botyard.runtime.links import make_adapter
 from botyard.runtime.machines.diagnosis import diagnose_machine
 from botyard.testing.host import RecordingHost
+from botyard.toolsets.workspace.trial import try_workspaces
 from botyard.yard import Yard
 from botyard.yard.files import channel_plugins
 
@@ -40,6 +41,8 @@ async def examine(yard: Yard) -> AsyncIterator[Found]:
                 yield f"{bot.id} on {name}", found
         for subject, found in (await _tools(yard, bot)).items():
             yield f"{bot.id}, {subject}", found
+        async for tried in try_workspaces(yard.facilities, bot):
+            yield tried
         for name, machine in bot.machines.items():
             at = yard.setup().default.yard.http if yard.is_served else None
             yield f"{bot.id}, the machine {name}", await diagnose_machine(machine, at)

@@ -48,6 +48,6 @@ def forget(
     if found and not yes:
         typer.confirm(f"Erase all this of {principal}? It cannot be undone.", abort=True)
     # Even with nothing found, as an earlier run may have been cut short before it cleaned the file.
-    in_yard(directory, lambda yard: forgetting.forget(yard.store, principal))
+    in_yard(directory, lambda yard: forgetting.forget(yard.facilities, principal))
     if found:
         print(f"Erased {principal}. {_WHAT_STAYS}")

@@ -12,6 +12,7 @@ from botyard.policy.binding import Bound
 from botyard.policy.policies import policies_on
 from botyard.policy.toolbox import Toolbox
 from botyard.policy.verdicts import verdicts
+from botyard.policy.workspaces import commands_reach
 from botyard.tools import Catalog, Scope
 
 Verb: TypeAlias = Literal["read", "change", "contact"]
@@ -123,6 +124,14 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
             return Reach(contact="the speaker's own client, which decides what it does")
         case "skills", _:
             return Reach("the bot's skills")
+        case "workspace", "exec" | "git":
+            return Reach(*commands_reach(scope.bot))
+        case "workspace", _:
+            return Reach("the files of the session's workspace")
+        case "workspaces", name if name.startswith(("provider_", "template_")):
+            return Reach("the bot's workspace providers and templates")
+        case "workspaces", name if name.endswith(("_file", "_workspace", "_workspaces")):
+            return Reach("the workspaces of this person or room")
         case "files", _:
             own = "the bot's" if binding.workspace == "bot" else "this conversation's"
             return Reach(_folder(binding) or f"{own} virtual files")

@@ -91,7 +91,8 @@ class Change:
 
     def _check_place(self, at: Keys) -> None:
         file = self.view.loaded.definitions.bots.get(self.bot or "")
-        if len(at) > 1 and file and at[1] not in file.written(at[0]):
+        within_another = len(at) > 1 and not self.kind.is_place(at)
+        if within_another and file and at[1] not in file.written(at[0]):
             raise BotyardError(f"{self.bot} has no '{at[1]}' among its {at[0]}. Create that first.")
         written = any(any(collections(home.data, at)) for home in self.view.homes if home.bot == self.bot)
         if self.kind.replaces_default and not written:

@@ -19,6 +19,8 @@ _OPEN = {
     "toolsets.": "id tools aliases priority workspace",
     "policies.": "approval judge timeout_s",
     "channels.": "allow allow_bots pairing",
+    "workspaces.providers.": "description keep_for",
+    "workspaces.templates.": "description provider files",
 }
 _OPEN_FIELDS = tuple(f"{holder}{key}." for holder, keys in _OPEN.items() for key in keys.split())
 _EVERY_TOOL = "*"
@@ -43,6 +45,8 @@ def check_fields(before: Collection[Leaf], after: Collection[Leaf]) -> None:
                 )
         elif field == "toolsets.ask_first" and _is_plain_binding(leaf, everything):
             continue  # On a server it decides whether there is a sandbox, and whether that has a network.
+        elif (field, leaf.text) == ("workspaces.templates.git", "init"):
+            continue
         elif added and field == "model.name" and leaf.text.startswith("local:"):
             raise only_the_yards_owners("choose a model that runs on this machine")
         elif not f"{field}.".startswith(_OPEN_FIELDS) and (field, leaf.text) != ("toolsets", ""):

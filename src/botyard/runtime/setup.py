@@ -16,6 +16,7 @@ from botyard.runtime.servers import Servers
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Input
 from botyard.tools import Catalog, Mount, Scope
+from botyard.tools.context import Workplace
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Setup:
             scope.kind,
             scope.picks,
             scope.fence,
+            scope.own_workplace and (scope.own_workplace.sandboxed, scope.own_workplace.repository),
             *scope.run_permissions.items(),
         )
         version, toolbox = self._toolboxes.get(key, (None, None))
@@ -145,7 +147,15 @@ class Setup:
             own_run.permissions if own_run else {},
             conversation.picks,
             conversation.fence,
+            own_workplace=self._workplace(tx, conversation),
         )
+
+    def _workplace(self, tx: Transaction, conversation: Conversation) -> Workplace | None:
+        found = tx.workspaces.first(id=conversation.workspace_id) if conversation.workspace_id else None
+        if found is None or found.deleted:
+            return None
+        bot = self.bots.get(found.bot)
+        return Workplace(bot.workspaces.all_providers.get(found.provider) if bot else None, found.repository)
 
     def contact_cards(self, bot: BotSpec) -> dict[str, str]:
         """What to tell a model about each of a bot's contacts."""

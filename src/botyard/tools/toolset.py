@@ -61,7 +61,11 @@ def find_tool(name: str, tools: Iterable[AnyTool]) -> AnyTool:
     if len(matches) > 1:
         raise UnknownTool(f"'{name}' could mean {' or '.join(each.id for each in matches)}. Use the full id.")
     if not matches:
-        spellings = by_id if "__" in name else (each.name for each in by_id.values())
+        spellings = (
+            by_id
+            if "__" in name
+            else (each.id if each.name in each.ceded else each.name for each in by_id.values())
+        )
         raise UnknownTool(f"There is no tool '{name}'. {suggest(name, spellings)}")
     return matches[0]
 

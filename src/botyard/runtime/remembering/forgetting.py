@@ -3,13 +3,16 @@
 import asyncio
 
 from botyard.common.words import Audience
+from botyard.runtime.facilities import Facilities
 from botyard.runtime.stopping import stop
-from botyard.store import Store, Transaction
+from botyard.runtime.workspaces.removing import forget_workspaces
+from botyard.store import Transaction
 from botyard.store.store import POLL_S
 
 
-async def forget(store: Store, principal: str) -> dict[str, int]:
+async def forget(facilities: Facilities, principal: str) -> dict[str, int]:
     """Return the number of rows deleted, by table."""
+    store = facilities.store
 
     def erase(tx: Transaction) -> dict[str, int]:
         _stop_their_work(tx, principal)
@@ -17,6 +20,7 @@ async def forget(store: Store, principal: str) -> dict[str, int]:
 
     if await store.write(lambda tx: _stop_their_work(tx, principal)):
         await asyncio.sleep(5 * POLL_S)  # For `botyard run` to hear of it, while the rows are still there.
+    await forget_workspaces(facilities, principal)
     erased = await store.write(erase)
     await store.scrub()
     return erased

@@ -11,17 +11,13 @@ from botyard.common.words import Audience
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.setup import Setup
 from botyard.runtime.workspaces.paths import Paths, remove_tree
+from botyard.runtime.workspaces.rows import live_sessions
 from botyard.store import Transaction
 from botyard.store.records import Workspace
 
 MOST_TIDIED_AT_ONCE = 10
 
 log = get_logger(__name__)
-
-
-def live_sessions(tx: Transaction, workspace: Workspace) -> list[str]:
-    using = tx.conversations.find(workspace_id=workspace.id, kind="session", status="open")
-    return [each.id for each in using]
 
 
 async def delete_workspace(facilities: Facilities, workspace: Workspace) -> None:

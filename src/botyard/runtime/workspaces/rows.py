@@ -30,6 +30,11 @@ def add_workspace(
     return tx.workspaces.add(workspace)
 
 
+def live_sessions(tx: Transaction, workspace: Workspace) -> list[str]:
+    using = tx.conversations.find(workspace_id=workspace.id, kind="session", status="open")
+    return [each.id for each in using]
+
+
 def visible_workspaces(tx: Transaction, bot: str, audience: str | None) -> list[Workspace]:
     """Those whose files may enter the prompts of an audience, the oldest first."""
     audiences = (Audience.bot(bot), audience) if audience else (Audience.bot(bot),)
@@ -48,8 +53,9 @@ def usable_workspace(
     tx: Transaction, bot: str, workspace_id: str, audience: str | None, principal: str, role: Role
 ) -> Workspace:
     """One that the principal may work in, from a conversation of that audience. Raises otherwise."""
-    if principal == LOCAL and (found := tx.workspaces.first(id=workspace_id, bot=bot, deleted=False)):
-        audience = found.audience if audience == Audience.person(LOCAL) else audience
+    at_the_shell = principal == LOCAL and audience == Audience.person(LOCAL)
+    if at_the_shell and (found := tx.workspaces.first(id=workspace_id, bot=bot, deleted=False)):
+        return found  # The operator can open its folder anyway.
     found = visible_workspace(tx, bot, workspace_id, audience)
     if principal != found.principal and role is not Role.OWNER:
         raise BotyardError(

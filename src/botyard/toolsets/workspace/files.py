@@ -61,6 +61,11 @@ class WorkspaceFiles(RealFiles):
                 raise FileNotFoundError
         return path
 
+    def is_directory(self, path: str) -> bool:
+        with self.explained(path := self.locate(path)):
+            status = self.disk.status(path)
+        return status is not None and stat.S_ISDIR(status.st_mode)
+
     def to_change(self, path: str) -> str:
         if self.full:
             raise ToolError("The workspace is over its disk limit. Delete something with a command first.")
