@@ -3,6 +3,7 @@
 import asyncio
 from itertools import pairwise
 from time import monotonic
+from unittest.mock import AsyncMock
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,9 @@ from hypothesis import strategies as st
 
 from botyard.channel import Incoming, OutcomeUnknown, Place, RateLimited, Sender, Unavailable, Undeliverable
 from botyard.common import secrets
+from botyard.common.words import OPERATOR, Address
+from botyard.runtime.inbox import open_chat
+from botyard.runtime.sessions import start_session
 from botyard.runtime.streaming import presence, previews
 from botyard.testing.memory import MemoryChannel
 from botyard.testing.script import Call, Fail
@@ -186,6 +190,25 @@ async def test_a_scheduled_run_shows_nothing(bot, how, first):
     await bot.writer.begin("All is well")
     await glances()
     assert bot.previews == []
+
+
+async def test_a_session_at_the_chats_address_shows_nothing(bot, monkeypatch):
+    typing = AsyncMock()
+    monkeypatch.setattr(MemoryChannel, "typing", typing)
+    await bot.yard.store.write(
+        lambda tx: start_session(
+            tx,
+            bot.yard.setup(),
+            "desk",
+            "desk",
+            "Work",
+            OPERATOR,
+            reports_to=open_chat(tx, Address("desk", "mem", MEMBER)),
+        )
+    )
+    await bot.writer.begin("Working on it")
+    await glances()
+    assert (bot.previews, typing.await_count) == ([], 0)
 
 
 async def test_a_commands_reply_in_mid_turn_is_a_new_message_and_the_preview_moves_below_it(bot):

@@ -374,3 +374,22 @@ async def test_the_terminal_prints_a_sessions_question_and_report(serve):
     script(bot, ASK, done("41 crates"))
     assert "Which shelf?" in await bot.yard.ask("go")
     assert "41 crates" in await bot.yard.ask("1")
+
+
+async def test_a_result_is_not_posted_again_after_the_agent_has_told_it(serve):
+    bot, _ = await begun(serve, SLEEP)
+    bot.model.queue(done("41 crates"), ["There are 41.", Call("misc__uuid_v4")], "NO_REPLY")
+    assert await bot.advance(3600) == ["There are 41."]
+
+
+async def test_what_was_forgotten_is_left_out_of_the_logs(serve):
+    bot = await serve(DESK.replace("[system, misc, workspaces]", "[memory, workspaces]"))
+    script(bot, ["The code is 4711.", SLEEP])
+    await bot.say("go")
+    (session,) = await sessions(bot)
+    bot.calls["logs"] = Call("workspaces__logs", session_id=session.id)
+    bot.calls["forget"] = Call("memory__memory", action="forget", query="code is 4711")
+    assert "4711" in (await bot.say("logs"))[0]
+    await bot.say("forget")
+    (log,) = await bot.say("logs")
+    assert ("4711" in log, "Count the stock" in log) == (False, True)

@@ -112,6 +112,8 @@ def answer(
 
     def pass_on(tx: "Transaction", setup: "Setup") -> str:
         wait_id = _awaiting_answer(tx, target)
+        if error and tx.waits.get(wait_id).kind != "action":
+            raise BotyardError("--error is for an action. Answer a question without it.")
         if error:
             return pending.finish_action(tx, setup, OPERATOR, wait_id, text, is_error=True)
         return pending.answer(tx, setup, OPERATOR, Address("", TERMINAL, ""), wait_id, text)
@@ -123,7 +125,7 @@ def _awaiting_answer(tx: "Transaction", target: str) -> str:
     from botyard.runtime.sessions.overview import describe_wait, find_session, standing
 
     if tx.waits.first(id=target.lower()):
-        return target
+        return target.lower()
     session = find_session(tx, target)
     match tx.waits.find(state="open", root_id=session.id, kind=("question", "action")):
         case [only]:

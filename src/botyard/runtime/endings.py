@@ -2,6 +2,7 @@
 
 from botyard.agent.prompt import SILENCE
 from botyard.common.words import Origin
+from botyard.models.messages import Reply
 from botyard.runtime import messaging
 from botyard.runtime.schedules import outcomes
 from botyard.runtime.sessions import reporting
@@ -36,14 +37,23 @@ def conclude(
         was_owed = reporting.report(tx, conversation)
         reporting.hand_on_reports(tx, conversation)
         announced |= was_owed
+        outcome = "failed" if failed else "silent" if text in ("", SILENCE) else "posted"
+        for firing in tx.firings.find(conversation_id=conversation.id, outcome="running"):
+            outcomes.end(tx, firing, outcome, text)
     elif conversation.kind == "firing":
         text = outcomes.report(step, text, failed=failed)
     elif failed and step.input.origin is Origin.SCHEDULE:
         text = outcomes.bare_reminder(step.input.text, text)
-    elif reporting.is_report(step.input) and (failed or text in ("", SILENCE)) and text != ACCESS_LOST:
+    elif reporting.is_report(step.input) and text != ACCESS_LOST and (failed or not _has_spoken(step)):
         step.post(step.input.text)  # The result must not be lost with the turn that was to report it.
     if not announced:
         step.say(text)
+
+
+def _has_spoken(step: Step) -> bool:
+    entries = step.tx.entries.find(conversation_id=step.conversation.id, input_id=step.input.id)
+    replies = (Reply.model_validate(each.message) for each in entries if each.message["kind"] != "prompt")
+    return any(reply.text not in ("", SILENCE) for reply in replies)
 
 
 def fail(step: Step, why: str, *, announced: bool = False) -> None:

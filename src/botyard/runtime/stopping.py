@@ -92,7 +92,11 @@ def _wind_up(tx: Transaction, conversation: Conversation, cancelled: list[Input 
     here = {"conversation_id": conversation.id}
     others_remain = tx.inputs.first(**here, state=_LIVE) or tx.calls.first(**here, state="waiting")
     if conversation.kind != "chat" and conversation.status == "open" and not others_remain:
-        tx.conversations.update(conversation, status="cancelled", serving=None)
-        tx.emit("conversation.ended", conversation, status="cancelled")
-        for firing in tx.firings.find(**here, outcome="running"):
-            outcomes.end(tx, firing, "stopped")
+        mark_cancelled(tx, conversation)
+
+
+def mark_cancelled(tx: Transaction, conversation: Conversation) -> Conversation:
+    tx.emit("conversation.ended", conversation, status="cancelled")
+    for firing in tx.firings.find(conversation_id=conversation.id, outcome="running"):
+        outcomes.end(tx, firing, "stopped")
+    return tx.conversations.update(conversation, status="cancelled", serving=None)

@@ -15,8 +15,7 @@ def cancel(tx: Transaction, session: Conversation) -> None:
         raise BotyardError(f"No session '{session.id}' is under way: it is {session.status}.")
     session = tx.conversations.get(session.id)
     if session.status == "open":  # It had no turn or wait, only reports to come.
-        session = tx.conversations.update(session, status="cancelled")
-        tx.emit("conversation.ended", session, status="cancelled")
+        session = stopping.mark_cancelled(tx, session)
     reporting.report(tx, session)
     for wake in wakes:
         wake.disarm(tx, "deleted")

@@ -1,5 +1,6 @@
 """Sessions, from outside. This is the one way from a chat to a workspace."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -10,6 +11,7 @@ from botyard.runtime import logbook, sessions
 from botyard.runtime.budgets import mark_outside_content
 from botyard.runtime.contexts import AtomicContext
 from botyard.runtime.remembering.audiences import Viewer
+from botyard.runtime.remembering.notes import folded
 from botyard.runtime.sessions.cancelling import cancel
 from botyard.runtime.sessions.overview import Overseer, standing
 from botyard.runtime.sessions.reporting import has_read_outside_content
@@ -71,7 +73,8 @@ def list_sessions(context: AtomicContext) -> str:
     """List the person's open and latest sessions, and what each waits for."""
     _check_belongs_here(context)
     listed = _overseer(context).listed()
-    return "\n".join(f"- {_shown(context, each)}" for each in listed) or "There are no sessions here."
+    lines = (_unless_forgotten(context, each, _shown(context, each)) for each in listed)
+    return "\n".join(f"- {line}" for line in lines) or "There are no sessions here."
 
 
 @toolset.tool(permission="delete", contained=True, aliases=("delete_session",))
@@ -93,7 +96,9 @@ def logs(context: AtomicContext, session_id: str, last: Annotated[int, Field(ge=
     _check_belongs_here(context)
     session = _overseer(context).to_read(session_id)
     lines = logbook.lines_of(context.step.tx, session, context.scope.zone, last)
-    return "\n".join([_shown(context, session), *(logbook.as_text(each, LONGEST_LOG_LINE) for each in lines)])
+    kept = (replace(each, text=_unless_forgotten(context, session, each.text)) for each in lines)
+    heading = _unless_forgotten(context, session, _shown(context, session))
+    return "\n".join([heading, *(logbook.as_text(each, LONGEST_LOG_LINE) for each in kept)])
 
 
 def _overseer(context: AtomicContext) -> Overseer:
@@ -114,3 +119,13 @@ def _shown(context: AtomicContext, session: Conversation) -> str:
         mark_outside_content(tx, context.step.input.budget_id)
     found = standing(tx, session, context.scope.zone)
     return f"{found} (workspace {found.workspace})"
+
+
+def _unless_forgotten(context: AtomicContext, session: Conversation, text: str) -> str:
+    """What `memory` was told to forget must not come back this way."""
+    visible = Viewer.of(context).visible
+    for each in context.step.tx.omissions.find(bot=session.bot):
+        applies = each.principal == session.started_by or each.audience in visible
+        if applies and session.created_at <= each.created_at and each.text in folded(text):
+            return f"(Left out of session {session.id}, as it holds something that was forgotten.)"
+    return text
