@@ -15,6 +15,9 @@ LOCAL = "local"
 TERMINAL = "terminal"
 """The channel of the chats and sessions that the operator begins."""
 
+API = "api"
+"""What stands for the channel of a script or an outside agent, as in `api:ci`. It fetches its posts."""
+
 
 class Surface(StrEnum):
     CHAT = "chat"
@@ -36,6 +39,8 @@ class Origin(StrEnum):
     BOT = "bot"
     HANDOFF = "handoff"
     RESULT = "result"
+    SERVICE = "service"
+    """A direct call of a tool. It starts no turn."""
 
 
 @dataclass(frozen=True)

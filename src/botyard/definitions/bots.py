@@ -106,6 +106,8 @@ class BotSpec(AgentSpec):
     """Default: the machine's."""
     owners: Many[Principal] = []
     """People with every right over this bot, as `CHANNEL:ID`."""
+    members: Many[Principal] = []
+    """Members besides those that the channels admit: scripts and outside agents, as `api:NAME`."""
     approvals: Approvals = Approvals()
     escalate: Annotated[Escalate, short_for("to")] | None = None
     """Where a chat is handed to a person."""

@@ -13,7 +13,7 @@ def role_of(actor: Actor, bot: BotSpec, yard_owners: Collection[str], *, paired:
     if owns(actor.principal, bot, yard_owners):
         return Role.OWNER
     channel, _, person = actor.principal.partition(":")
-    if channel == "bot":
+    if channel == "bot" or actor.principal in bot.members:
         return Role.MEMBER
     settings = bot.channels.get(channel)
     if settings is None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from botyard.common.words import Actor, Address, Audience
+from botyard.common.words import Actor, Address, Audience, Origin
 from botyard.store.columns import tables
 from botyard.store.prepared import Prepared
 from botyard.store.records import (
@@ -70,6 +70,18 @@ class Conversations(Rows[Conversation]):
             "thread": address.thread,
         }
         return self._fetch(sa.select(self._table).filter_by(**place).where(working | waiting))
+
+    def last_heard(self, principal: str, **where: Any) -> Actor | None:
+        """A person as they last spoke in one of these chats. With no `audience`, use `Store.scan`."""
+        inputs = tables[Input].c
+        chats = sa.select(self._table.c.id).filter_by(kind="chat", **where)
+        theirs = sa.select(inputs.actor).where(
+            inputs.conversation_id.in_(chats),
+            inputs.origin == Origin.PERSON,
+            inputs.actor["principal"].as_string() == principal,
+        )
+        actor: Actor | None = self._connection.scalar(theirs.order_by(inputs.id.desc()).limit(1))
+        return actor
 
     def with_work(self) -> list[Conversation]:
         """Those with an input that is queued or was cut short."""

@@ -50,6 +50,10 @@ class Viewer:
     def in_private(self) -> bool:
         return self.here is not None and self.here.startswith(_A_PERSON)
 
+    def may_be_shown(self, audience: str) -> bool:
+        """Of what its principal may see: in their own direct chat all, elsewhere what belongs there."""
+        return self.here in (audience, Audience.person(self.principal))
+
     def may_change(self, audience: str, author: str) -> bool:
         if audience == self.everyone:
             return self.may_share
