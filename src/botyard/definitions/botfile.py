@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from botyard.definitions.bots import BotSpec
+from botyard.definitions.bundles.origin import origin_of
+from botyard.definitions.bundles.paths import anchor_paths
 from botyard.definitions.channels import ChannelSettings
 from botyard.definitions.fitting import Fitter
 from botyard.definitions.pasted import hoist_servers
@@ -24,6 +26,12 @@ class BotFile:
     spec: BotSpec
     """If the file has mistakes, what is left without them: good for checking, not for running."""
     _tree: Node = field(repr=False, compare=False)
+
+    @property
+    def folder(self) -> str:
+        """Where the paths that it wrote start, from the yard's folder."""
+        origin = origin_of(self._tree.line)
+        return origin.prefix if origin else ""
 
     def problem(self, at: Location, message: str, *, warning: bool = False) -> Problem:
         """A problem on the line nearest to `at`, a path into the spec."""
@@ -50,6 +58,8 @@ def bot_from(
     hoist_servers(tree, source)
     model = bot_model(channel_settings)
     Fitter(source, env, channel_settings).fit(tree, Shape(model))
+    if any(origin_of(node.line) for node in tree.walk()):
+        anchor_paths(tree, Shape(model), source)
     written = tree.entries.get("id")
     if written is None or (written.value in (None, "") and not written.faulty):
         tree.entries["id"] = Node(path.stem, tree.line, "id (by default the file's name)")

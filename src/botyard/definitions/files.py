@@ -7,6 +7,7 @@ from botyard.definitions.problems import Unreadable
 
 DEFAULT_NAMES = ("bot.yaml", "bot.yml")
 BOTS_FOLDER = "bots"
+HARNESSES_FOLDER = "harnesses"
 SCENARIO_ENDINGS = (".test.yaml", ".test.yml")
 ENV_FILE = ".env"
 LARGEST_FILE = 256 * 1024

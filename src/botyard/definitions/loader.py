@@ -7,6 +7,9 @@ from pathlib import Path
 
 from botyard.definitions.botfile import BotFile, bot_from
 from botyard.definitions.bots import YardSpec
+from botyard.definitions.bundles.joining import Joined, join_shared
+from botyard.definitions.bundles.layout import harness_folders
+from botyard.definitions.bundles.reading import Bundle, read_bundle
 from botyard.definitions.channels import ChannelSettings
 from botyard.definitions.checks import check_yard
 from botyard.definitions.files import (
@@ -38,6 +41,10 @@ class Definitions:
     problems: list[Problem]
     shape: Shape
     """What a bot file may say, with the installed channels."""
+    bundles: dict[str, Bundle] = field(default_factory=dict, repr=False)
+    """The installed harnesses, by name."""
+    joined: list[Joined] = field(default_factory=list)
+    """Their files of shared parts."""
 
 
 def load_definitions(
@@ -45,8 +52,9 @@ def load_definitions(
     channel_settings: Mapping[str, type[ChannelSettings]],
     environ: Mapping[str, str],
     overlay: Overlay = _ONLY_FILES,
+    code: Path | None = None,
 ) -> Definitions:
-    """Never raises for a bad file: its mistakes are in `problems`."""
+    """Never raises for a bad file: its mistakes are in `problems`. Harnesses are in `code`, if given."""
     problems: list[Problem] = []
     env = read_environment(root, environ, Source(ENV_FILE, problems))
     env |= {name: value for name, value in overlay.credentials.items() if not env.get(name)}
@@ -63,14 +71,21 @@ def load_definitions(
 
     files = []
     bots: dict[str, BotFile] = {}
-    trees = list(_trees(root, overlay.drafts, problems))
-    for path, source, tree in add_stored(trees, overlay.fragments, env, problems):
+    bundles = list(_bundles(code or root, overlay, problems))
+    trees = [*_trees(root, overlay.drafts, problems), *(bot for each in bundles for bot in each.bots)]
+    # A harness may join a stored bot, and a stored part may belong to a harness's agent.
+    trees = add_stored(trees, [each for each in overlay.fragments if not each.at], env, problems)
+    joined = list(join_shared(bundles, trees, code or root, env))
+    for path, source, tree in add_stored(
+        trees, [each for each in overlay.fragments if each.at], env, problems
+    ):
         if file := bot_from(tree, path, source, channel_settings, env):
             files.append(file)
             bots.setdefault(file.spec.id, file)
     problems += check_yard(files, bots)
     default = next((file for file in files if file.path in defaults), None)
-    return Definitions(root, env, bots, default, in_order(problems), Shape(bot_model(channel_settings)))
+    shape, by_name = Shape(bot_model(channel_settings)), {each.name: each for each in bundles}
+    return Definitions(root, env, bots, default, in_order(problems), shape, by_name, joined)
 
 
 def database_url(root: Path, environ: Mapping[str, str]) -> str | None:
@@ -92,3 +107,9 @@ def _trees(root: Path, drafts: Mapping[Path, str | None], problems: list[Problem
                 yield Parsed(path, source, parse(text, source))
         except Unreadable as error:
             source.report(error.line, "", error.message)
+
+
+def _bundles(root: Path, overlay: Overlay, problems: list[Problem]) -> Iterator[Bundle]:
+    for name, folder in sorted({**harness_folders(root), **overlay.harnesses}.items()):
+        if folder and (bundle := read_bundle(name, folder, root, overlay.drafts, problems)):
+            yield bundle

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from botyard.definitions.bundles.origin import BundleLine
 from botyard.definitions.files import DEFAULT_NAMES
 from botyard.definitions.problems import Problem
 from botyard.definitions.source import Source
@@ -33,6 +34,8 @@ class Overlay:
     credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
     drafts: Mapping[Path, str | None] = field(default_factory=dict, repr=False)
     """Texts to read in place of files. None leaves a file out."""
+    harnesses: Mapping[str, Path | None] = field(default_factory=dict)
+    """Folders to read in place of harnesses' own, by name. None leaves a harness out."""
 
 
 class Parsed(NamedTuple):
@@ -46,7 +49,7 @@ def add_stored(
 ) -> list[Parsed]:
     """A file comes first: a fragment that it also defines, or has no place for, is only warned of."""
     bots = list(files)
-    trees = {name: file.tree for file in files for name in _names(file, env)}
+    trees = {name: file.tree for file in files for name in names_of(file, env)}
     for bot, at, value in sorted(fragments, key=lambda fragment: len(fragment.at)):
         if at:
             reason = _add(Node.of(value, _STORED), trees.get(bot), at)
@@ -54,7 +57,7 @@ def add_stored(
             reason = "a file defines it too"
         else:
             bots.append(Parsed(Path(bot), Source(bot, problems), Node.of(value, _STORED)))
-            trees |= dict.fromkeys(_names(bots[-1], env), bots[-1].tree)
+            trees |= dict.fromkeys(names_of(bots[-1], env), bots[-1].tree)
             reason = None
         if reason:
             where = ".".join(filter(None, [bot, *at, *map(item_name, value if at else ())]))
@@ -64,12 +67,14 @@ def add_stored(
 
 
 def located(problem: Problem) -> Problem:
-    """So that nobody looks in a file for what the database holds."""
+    """So that nobody looks in a file for what the database or a harness holds."""
+    if isinstance(problem.line, BundleLine):
+        return replace(problem, file=problem.line.origin.file, line=int(problem.line))
     stored = problem.line == _STORED
     return replace(problem, file=f"{problem.file} (in {DATABASE})", line=None) if stored else problem
 
 
-def _names(bot: Parsed, env: Mapping[str, str]) -> Iterator[str]:
+def names_of(bot: Parsed, env: Mapping[str, str]) -> Iterator[str]:
     yield filled_text(bot.tree.find(("id",)), env) or bot.path.stem
     if earlier := filled_text(bot.tree.find(("renamed_from",)), env):
         yield earlier
@@ -79,6 +84,8 @@ def _names(bot: Parsed, env: Mapping[str, str]) -> Iterator[str]:
 
 def _add(addition: Node, tree: Node | None, at: tuple[str, ...]) -> str | None:
     """Returns why not, if it was not added."""
+    if tree and at[0] == "workspaces":  # Unlike an agent, it is there without being written.
+        tree.entries.setdefault(at[0], Node.of({}, _STORED))
     holder = tree.find(at[:-1]) if tree else None
     if holder is None:
         return "what it belongs to is gone"

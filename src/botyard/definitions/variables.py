@@ -12,13 +12,16 @@ from dotenv.parser import parse_stream
 from dotenv.variables import parse_variables
 
 from botyard.common import secrets
+from botyard.common.names import suggest
+from botyard.definitions.bundles.origin import OVERRIDES, origin_of
 from botyard.definitions.files import ENV_FILE, LARGEST_FILE, read_text
 from botyard.definitions.problems import Unreadable
 from botyard.definitions.source import Source
 from botyard.definitions.tree import Node
 
 REFERENCE = re.compile(
-    r"(?P<escape>\$\$\{)|\$\{(?:(?P<name>[A-Za-z_]\w*)(?::-(?P<default>(?:(?!\$\{)[^}])*))?\})?", re.ASCII
+    r"(?P<escape>\$\$\{)|\$\{(?:(?P<name>overrides\.[\w-]+|[A-Za-z_]\w*)(?::-(?P<default>(?:(?!\$\{)[^}])*))?\})?",
+    re.ASCII,
 )
 URL_PASSWORD = re.compile(r"://[^\s/:]*:([^\s/]+)@")
 
@@ -57,7 +60,7 @@ def _env_text(path: Path) -> str:
 
 def fill_in(node: Node, env: Mapping[str, str], source: Source) -> None:
     """Replaces the references in a scalar. One that cannot be filled drops the value."""
-    mistakes = []
+    mistakes: list[str] = []
 
     def value_of(reference: re.Match[str]) -> str:
         name, default = reference["name"], reference["default"]
@@ -66,6 +69,9 @@ def fill_in(node: Node, env: Mapping[str, str], source: Source) -> None:
         if not name:
             mistakes.append("'${' must begin ${NAME} or ${NAME:-default}. For the text '${', write '$${'.")
             return ""
+        if name.startswith(OVERRIDES):
+            node.variables += (name,)
+            return _override(name.removeprefix(OVERRIDES), node, mistakes) or default or ""
         if name not in env and default is None:
             mistakes.append(_not_set(name, env))
         value = env.get(name) or default or ""
@@ -90,6 +96,18 @@ def filled_text(node: Node | None, env: Mapping[str, str]) -> str:
         return ""
     fill_in(spare := node.copy(), env, Source(""))
     return str(spare.value)
+
+
+def _override(name: str, node: Node, mistakes: list[str]) -> str:
+    if (origin := origin_of(node.line)) is None:
+        mistakes.append("only a harness's files have overrides.")
+    elif name not in origin.overrides:
+        mistakes.append(f"the manifest has no override '{name}'. {suggest(name, origin.overrides)}")
+    elif isinstance(value := origin.overrides[name], str):
+        return value
+    else:
+        mistakes.append(f"the override '{name}' is a list, so it cannot be part of a text.")
+    return ""
 
 
 def _not_set(name: str, env: Mapping[str, str]) -> str:

@@ -62,7 +62,7 @@ class Found:
 def find_all(kind: Kind, homes: Iterable[Home], bot_shape: Shape) -> Iterator[Found]:
     for home in homes:
         # The keys above a row's own only say where it belongs.
-        depth = len(home.row.at) if isinstance(home, InDatabase) else 0
+        depth = len(home.row.at) if isinstance(home, InDatabase) else int(home.is_part)
         for place in kind.places:
             if len(place.keys) >= depth:
                 found = _found_in(place, home, bot_shape)

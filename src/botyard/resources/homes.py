@@ -32,6 +32,8 @@ class InFile:
     path: Path
     text: str = field(repr=False)
     data: dict[str, Any] = field(repr=False)
+    is_part: bool = False
+    """It is a harness's, and only adds to the bot."""
 
     def draft(self, data: dict[str, Any]) -> str:
         try:
@@ -96,14 +98,18 @@ Home = InFile | InDatabase
 def homes(tx: Transaction, definitions: Definitions, drafts: Mapping[Path, str | None]) -> Iterator[Home]:
     """Files first, as they are when loaded."""
     paths = {*default_paths(definitions.root), *other_paths(definitions.root)}
+    paths |= {bot.path for bundle in definitions.bundles.values() for bot in bundle.bots}
     for bot, file in definitions.bots.items():
-        if file.path in paths:
+        own = [(file.path, file.name)] if file.path in paths else []
+        for path, name in own + [
+            (each.path, each.name) for each in definitions.joined if each.host == file.path
+        ]:
             try:
-                text = drafts.get(file.path) or file.path.read_bytes().decode()
-                data = parse(text.removeprefix(_MARK), Source(file.name)).settle()
+                text = drafts.get(path) or path.read_bytes().decode()
+                data = parse(text.removeprefix(_MARK), Source(name)).settle()
             except (OSError, UnicodeError, Unreadable):
-                raise BotyardError(f"{file.name} is being edited. Try again.") from None
-            yield InFile(bot, file.name, file.path, text, data)
+                raise BotyardError(f"{name} is being edited. Try again.") from None
+            yield InFile(bot, name, path, text, data, is_part=path != file.path)
     renamed = {file.spec.renamed_from: bot for bot, file in definitions.bots.items()}
     for row in tx.resources.find():
         yield InDatabase(renamed.get(row.bot, row.bot), row)

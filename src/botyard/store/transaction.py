@@ -51,7 +51,6 @@ class Transaction:
     firings = _plain(records.Firing)
     grants = _plain(records.Grant)
     graph_runs = _plain(records.GraphRun)
-    harnesses = _plain(records.Harness)
     inputs = _plain(records.Input)
     logins = _plain(records.Login)
     media = _plain(records.Media)

@@ -1,8 +1,8 @@
 """A yard's files, loaded and checked, and again whenever they change."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -12,10 +12,12 @@ from botyard.common.errors import BotyardError
 from botyard.common.secrets import remember
 from botyard.definitions import Definitions, Problem, fingerprint, load_definitions, watched_files
 from botyard.definitions.bots import BotSpec
-from botyard.definitions.files import ENV_FILE
+from botyard.definitions.bundles.layout import definition_files, harness_folders
+from botyard.definitions.files import BOTS_FOLDER, ENV_FILE, HARNESSES_FOLDER
 from botyard.definitions.loader import database_url
 from botyard.definitions.overlay import DATABASE, Fragment, Overlay, located
 from botyard.definitions.problems import in_order
+from botyard.definitions.skills import SKILLS_FOLDER
 from botyard.definitions.source import Source
 from botyard.definitions.variables import read_environment
 from botyard.store import Transaction, database_file
@@ -25,6 +27,7 @@ from botyard.store.shelf import Shelf
 from botyard.tools import Catalog, Toolset, load_python_toolset
 from botyard.yard.catalog import build_catalog
 from botyard.yard.checks import check_names
+from botyard.yard.imports import forget_folder, own_imports
 from botyard.yard.policies import load_rego
 from botyard.yard.skills import with_skills
 
@@ -68,6 +71,7 @@ class Files:
         self._revision: Hashable = None
         self._loaded: Loaded | None = None
         self._credentials: dict[str, str] = {}
+        self._stored = Overlay()
         self._toolsets: dict[Hashable, Toolset] = {}
         # A copy stays away from the original's database.
         self._shelf = Shelf(None if code else _database_of(root, environ))
@@ -90,22 +94,45 @@ class Files:
         edited = any(fingerprint([path]) != seen for path, seen in self._seen.items())
         if self._loaded is None or edited or revision != self._revision:
             # Taken first, so that a change meanwhile is noticed.
-            self._seen = {path: fingerprint([path]) for path in watched_files(self._root)}
+            harnesses = self.code / HARNESSES_FOLDER
+            self._seen = {path: fingerprint([path]) for path in (harnesses, *self._definition_files())}
             self._revision = revision
             resources, sealed = self._shelf.contents()
             warnings = self._unseal(sealed)
-            self._loaded = self._load(_overlay(resources, self._credentials, {}), self._seen, warnings)
+            self._stored = _overlay(resources, self._credentials, {})
+            self._loaded = self._load(self._stored, self._seen, warnings)
+            if fingerprint([harnesses]) != self._seen[harnesses]:
+                return self.load()  # It may have read half of a harness's old files and half of its new.
         return self._loaded
+
+    def try_harness(self, name: str, folder: Path | None, *, run_code: bool) -> Loaded:
+        """What the last `load` would have been with this folder for a harness or, given None, without it.
+
+        Unless `run_code`, a Python toolset that has not been run yet is taken to have no tools.
+        """
+        try:
+            return self._load(replace(self._stored, harnesses={name: folder}), {}, [], run_code=run_code)
+        finally:
+            if folder:
+                forget_folder(folder)
 
     def try_out(self, tx: Transaction, drafts: Mapping[Path, str | None]) -> Loaded:
         """What would be loaded, were the transaction committed and these the files' texts."""
         kept = {name: value for name, value in self._credentials.items() if tx.credentials.count(name=name)}
         return self._load(_overlay(tx.resources.find(), kept, drafts), {}, [])
 
-    def _load(self, overlay: Overlay, seen: dict[Path, Hashable], warnings: list[Problem]) -> Loaded:
-        definitions = load_definitions(self._root, channel_settings(), self._environ, overlay)
+    def _definition_files(self) -> Iterator[Path]:
+        yield from watched_files(self._root)
+        for folder in harness_folders(self.code).values():
+            yield from (folder / BOTS_FOLDER, self.code / SKILLS_FOLDER, *definition_files(folder))
+
+    def _load(
+        self, overlay: Overlay, seen: dict[Path, Hashable], warnings: list[Problem], *, run_code: bool = True
+    ) -> Loaded:
+        definitions = load_definitions(self._root, channel_settings(), self._environ, overlay, self.code)
         watched = partial(self._watched, seen)
-        catalog, mistakes = build_catalog(definitions, partial(self._python_toolset, seen), watched)
+        python = partial(self._python_toolset, seen, run_code)
+        catalog, mistakes = build_catalog(definitions, python, watched)
         catalog, skill_mistakes = with_skills(catalog, definitions, self.code, seen)
         rego, rego_mistakes = load_rego(definitions, watched)
         problems = [*warnings, *definitions.problems, *mistakes, *skill_mistakes, *rego_mistakes]
@@ -134,12 +161,15 @@ class Files:
             raise BotyardError(f"there is no file {name}. The path starts at the folder of bot.yaml.")
         return file
 
-    def _python_toolset(self, seen: dict[Path, Hashable], name: str) -> Toolset:
+    def _python_toolset(self, seen: dict[Path, Hashable], run_code: bool, name: str) -> Toolset:
         """A file is run again only if it has changed, so its state outlives an edit to a bot."""
         file = self._watched(seen, name)
         version = seen[file]
         if version not in self._toolsets:
-            self._toolsets[version] = load_python_toolset(file)
+            if not run_code:
+                return Toolset()
+            with own_imports(file, self.code / HARNESSES_FOLDER):
+                self._toolsets[version] = load_python_toolset(file)
         if not list(self._toolsets[version]):
             raise BotyardError(f"{name} has no tools. Put @tool on a function with a docstring.")
         return self._toolsets[version]

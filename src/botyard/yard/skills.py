@@ -60,7 +60,8 @@ class _Reader:
         return "skills" in self.file.spec.model_fields_set
 
     def read(self) -> None:
-        for index, name in enumerate(self.file.spec.skills if self._named else [SKILLS_FOLDER]):
+        by_default = str(Path(self.file.folder, SKILLS_FOLDER))
+        for index, name in enumerate(self.file.spec.skills if self._named else [by_default]):
             place = self.root / name
             try:
                 folders = list(self._skill_folders(place))

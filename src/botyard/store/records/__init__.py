@@ -16,7 +16,6 @@ from botyard.store.records.conversations import (
 from botyard.store.records.delivery import Checkpoint, Notice, Parcel, Post, Receipt, Shown
 from botyard.store.records.edits import Edit
 from botyard.store.records.graphs import GraphRun, NodeRun
-from botyard.store.records.harnesses import Harness
 from botyard.store.records.history import Event, Spend
 from botyard.store.records.ids import new_id
 from botyard.store.records.knowledge import Article, Passage
@@ -49,7 +48,6 @@ __all__ = [
     "Firing",
     "Grant",
     "GraphRun",
-    "Harness",
     "Input",
     "Login",
     "Media",
