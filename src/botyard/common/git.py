@@ -7,7 +7,7 @@ import asyncio
 import os
 import re
 import signal
-from asyncio.subprocess import PIPE
+from asyncio.subprocess import PIPE, Process
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +17,7 @@ from botyard.common.errors import BotyardError
 from botyard.common.secrets import redact, remember
 
 SECONDS = 120
+MOST_PRINTED_MEGABYTES = 32
 TRANSPORTS = ("https", "http", "ssh", "git", "file")
 
 _ENVIRONMENT = {
@@ -79,18 +80,44 @@ async def git(
     except FileNotFoundError as error:
         raise GitError(f"{error.filename} was not found. This needs the git program on PATH.") from None
     try:
-        printed, complaint = await asyncio.wait_for(process.communicate(stdin), seconds)
+        printed, complaint = await asyncio.wait_for(_converse(process, stdin), seconds)
     except TimeoutError:
         raise GitError(f"git did not finish within {seconds:g} s.") from None
     finally:
         if process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            await process.wait()
+            _kill(process)
+            await process.communicate()
     if process.returncode:
         said = " ".join(redact(complaint.decode(errors="replace")).replace("fatal: ", "").split())
         raise GitError(f"git says: {said[:500]}", process.returncode)
     return printed
+
+
+async def _converse(process: Process, stdin: bytes) -> tuple[bytes, bytes]:
+    """Like `communicate`, but a small repository can list without end, and a server can talk so."""
+    assert process.stdin and process.stdout and process.stderr
+
+    async def read(stream: asyncio.StreamReader) -> bytes | None:
+        try:
+            await stream.readexactly(MOST_PRINTED_MEGABYTES * 1_000_000)
+        except asyncio.IncompleteReadError as end:
+            return end.partial
+        _kill(process)
+        await stream.read()
+        return None
+
+    process.stdin.write(stdin)
+    process.stdin.close()
+    printed, complaint = await asyncio.gather(read(process.stdout), read(process.stderr))
+    await process.wait()
+    if printed is None or complaint is None:
+        raise GitError(f"git printed more than the limit of {MOST_PRINTED_MEGABYTES} MB.")
+    return printed, complaint
+
+
+def _kill(process: Process) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def public_url(url: str) -> str:

@@ -9,17 +9,17 @@ from botyard.common.errors import BotyardError
 from botyard.common.words import LOCAL
 from botyard.policy.roles import owns
 from botyard.resources.changes import Change
+from botyard.resources.harnesses import Harnesses, TrialLoader
 from botyard.resources.homes import InDatabase
 from botyard.resources.kinds import BOT, Kept, Kind, kind_named
 from botyard.resources.rights import only_the_yards_owners
 from botyard.resources.secrecy import refuse_literals
 from botyard.resources.values import as_written, help_for, of_one, shape_at
 from botyard.resources.view import Checked, View, unknown
-from botyard.store import Transaction
+from botyard.store import Store, Transaction
 
 
-class Loader(Protocol):
-    def load(self) -> Checked: ...
+class Loader(TrialLoader, Protocol):
     def try_out(self, tx: Transaction, drafts: Mapping[Path, str | None]) -> Checked: ...
 
 
@@ -106,6 +106,11 @@ class Resources:
         with tx.savepoint():
             return self._change(tx, target, None).delete()
 
+    def harnesses(self, store: Store, principal: str) -> Harnesses:
+        if not _owns_yard(principal, self._loader.load()):
+            raise only_the_yards_owners("manage harnesses")
+        return Harnesses(self._loader, store, principal)
+
     def note_versions(self, tx: Transaction) -> None:
         """Give each edit that was made by hand its version."""
         View(tx, self._loader.load()).note_versions()
@@ -149,13 +154,17 @@ class Resources:
         """By the files as they are now, so that removing an owner takes effect at once."""
         kind, loaded = kind_named(target.kind), self._loader.load()
         bot = (target.name or target.bot) if kind is BOT else target.bot
-        default, own = loaded.definitions.default, loaded.definitions.bots.get(bot)
-        owns_yard = target.principal == LOCAL or bool(default and owns(target.principal, default.spec, ()))
+        own, owns_yard = loaded.definitions.bots.get(bot), _owns_yard(target.principal, loaded)
         if not owns_yard and kind.yard_wide:
             raise only_the_yards_owners(f"manage a {kind.name}")
         if not owns_yard and not (own and owns(target.principal, own.spec, ())):
             raise only_the_yards_owners("manage a bot that is not their own")
         return _Access(loaded, kind, None if kind.yard_wide else bot, owns_yard)
+
+
+def _owns_yard(principal: str, loaded: Checked) -> bool:
+    default = loaded.definitions.default
+    return principal == LOCAL or bool(default and owns(principal, default.spec, ()))
 
 
 def _version(tx: Transaction, kind: Kind, name: str, number: int) -> dict[str, Any]:

@@ -96,7 +96,8 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
     if _is_at_a_till(tool, context) and gravest(classes.values()) != "read":
         classes = as_payments(classes)
         found.append(payment_verdict(scope))
-    asks = "" if "deny" in found else tool.asks(context, arguments) or ""
+    reason = None if "deny" in found else tool.asks(context, arguments)
+    asks = (await reason if isinstance(reason, Awaitable) else reason) or ""
     # Guests cannot fill the approvers' chats with requests.
     if "deny" in found or (
         scope.role is Role.GUEST and (asks or any(map(context.reach.awaits, context.hosts)))

@@ -29,7 +29,7 @@ class ToolOptions(TypedDict, total=False):
     actions_of: Callable[[Arguments], Iterable[str]]
     hosts_of: Callable[[Any, Arguments], Awaitable[Iterable[str]]]
     starts_from: Callable[[Any, Arguments], Awaitable[str]]
-    asks: Callable[[Any, Arguments], str | None]
+    asks: Callable[[Any, Arguments], Awaitable[str | None] | str | None]
     bound_as: Callable[[Any, Binding], Any]
     as_called: Callable[[Any, Any, Arguments], Any]
     guests: Mapping[str, bool]
@@ -62,7 +62,7 @@ class Tool(Generic[P, R]):
     """The hosts that a call acts on, given its context. An approval holds only for those."""
     starts_from: Callable[[Any, Arguments], Awaitable[str]] | None = None
     """What else a call's meaning depends on, such as the open page. An approval holds only there."""
-    asks: Callable[[Any, Arguments], str | None] = lambda context, arguments: None
+    asks: Callable[[Any, Arguments], Awaitable[str | None] | str | None] = lambda context, arguments: None
     """What an approver must be told, if the call needs a yes of its own whatever the permissions say."""
     bound_as: Callable[[Any, Binding], Any] = lambda tool, binding: tool
     """The tool as a binding makes it, where a grant changes what it is."""

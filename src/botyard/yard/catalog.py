@@ -71,7 +71,8 @@ def _with_names_ceded(toolsets: dict[str, Toolset]) -> dict[str, Toolset]:
     )
     return toolsets | {
         each: Toolset(
-            tool if tool.name in _RESERVED_NAMES else replace(tool, ceded=own) for tool in toolsets[each]
+            tool if tool.name in _RESERVED_NAMES else replace(tool, ceded=tool.ceded | own)
+            for tool in toolsets[each]
         )
         for each in BUILT_IN
     }
