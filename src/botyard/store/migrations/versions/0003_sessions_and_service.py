@@ -34,13 +34,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_graph_runs"),
     )
     op.create_table(
-        "harnesses",
-        sa.Column("id", sa.Text, nullable=False),
-        sa.Column("bot", sa.Text, nullable=False),
-        sa.Column("created_at", sa.DateTime, nullable=False),
-        sa.PrimaryKeyConstraint("id", name="pk_harnesses"),
-    )
-    op.create_table(
         "node_runs",
         sa.Column("id", sa.Text, nullable=False),
         sa.Column("bot", sa.Text, nullable=False),
