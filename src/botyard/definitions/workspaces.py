@@ -17,7 +17,7 @@ GIT_INIT = "init"
 LONGEST_COMMAND = timedelta(hours=1)
 
 
-def _inside(path: str) -> str:
+def inside(path: str) -> str:
     parts = PurePosixPath(path.lstrip("/")).parts
     if not parts or ".." in parts or path.endswith("/") or not path.isprintable():
         raise ValueError(f"'{path}' is not a file's path inside the workspace, like notes/todo.md")
@@ -79,7 +79,7 @@ class TemplateSpec(Spec):
     """The branch or tag to clone. Default: the repository's own."""
     folder: str | None = None
     """A folder to copy in, relative to the yard."""
-    files: dict[Annotated[str, AfterValidator(_inside)], str] = {}
+    files: dict[Annotated[str, AfterValidator(inside)], str] = {}
     """Text files to start with, by path."""
     env: dict[Variable, str] = {}
     """Variables for commands."""

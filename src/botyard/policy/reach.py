@@ -132,6 +132,9 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
             return Reach("the bot's workspace providers and templates")
         case "workspaces", name if name.endswith(("_file", "_workspace", "_workspaces")):
             return Reach("the workspaces of this person or room")
+        case "harness", name:
+            hosts = "any git host" if name == "fetch" else ""
+            return Reach("the yard's harnesses, which bring bots and code", hosts)
         case "files", _:
             own = "the bot's" if binding.workspace == "bot" else "this conversation's"
             return Reach(_folder(binding) or f"{own} virtual files")

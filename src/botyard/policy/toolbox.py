@@ -25,7 +25,7 @@ KNOWLEDGE = "memory__knowledge"
 SESSION_TOOLSETS = ("workspace", "workspace_ext")
 WORKSPACE = "workspace"
 EXEC = "workspace__exec"
-_PLAINLY_NAMED = (WORKSPACE, "workspaces", "trigger", "harness")
+_PLAINLY_NAMED = (WORKSPACE, "workspaces", "trigger", "harness", "messages", "tasks")
 """Toolsets with tools such as `exec` and `fetch`, which a file that never names them cannot mean."""
 _NOT_BOUND = "not bound to this agent"
 

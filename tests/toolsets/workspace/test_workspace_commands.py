@@ -231,6 +231,7 @@ async def test_a_provider_with_no_sandbox_asks_and_has_no_git(serve):
     await start_for_owner(bot, template="bare")
     assert "workspace__git" not in bot.model.requests[-1].tools
     assert (await waiting_approvals(bot), (await folder(bot) / "ran").exists()) == (1, False)
+    assert "a workspace with no sandbox" in bot.texts("olga")[-1]
     await bot.press("Approve", by="olga")
     assert (await folder(bot) / "ran").exists()
 

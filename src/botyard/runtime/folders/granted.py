@@ -15,6 +15,7 @@ from botyard.store.originals import ORIGINALS_FILE
 from botyard.store.sealing import KEY_FILE
 from botyard.tools import ToolError
 
+WORKSPACES_FOLDER = "workspaces"
 JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts")
 SCRIPTS = (".py", ".pyz", ".sh", ".rb", ".pl", ".php", ".jar", *JAVASCRIPT)
 
@@ -89,7 +90,8 @@ def _state(facilities: Facilities) -> list[Path]:
         return [folder]
     # The database was put among the author's own files. While it is open, its log is beside it.
     databases = [ORIGINALS_FILE, *(log.name.removesuffix("-wal") for log in folder.glob("*-wal"))]
-    return [folder / KEY_FILE, *(folder / f"{name}{end}" for name in databases for end in _BESIDE_A_DATABASE)]
+    beside = (f"{name}{end}" for name in databases for end in _BESIDE_A_DATABASE)
+    return [folder / name for name in (KEY_FILE, WORKSPACES_FOLDER, *beside)]
 
 
 def _code(root: Path) -> Iterator[Path]:

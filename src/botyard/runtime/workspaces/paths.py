@@ -7,6 +7,7 @@ from typing import Self
 
 from botyard.common.errors import BotyardError
 from botyard.runtime.facilities import Facilities
+from botyard.runtime.folders.granted import WORKSPACES_FOLDER
 from botyard.store.records import Workspace
 
 
@@ -35,7 +36,7 @@ class Paths:
 
 def provider_folder(facilities: Facilities, written: str | None) -> Path:
     given = facilities.root / Path(written).expanduser() if written else None
-    return (given or facilities.state_folder / "workspaces").resolve()
+    return (given or facilities.state_folder / WORKSPACES_FOLDER).resolve()
 
 
 def remove_tree(folder: Path) -> None:

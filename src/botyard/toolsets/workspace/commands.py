@@ -27,7 +27,6 @@ from botyard.toolsets.workspace.sandbox import Bubblewrap
 
 LONGEST_LINE = 300
 _GIT_NEEDS_A_SANDBOX = "without a sandbox, git would run the repository's hooks and settings. Use exec"
-_NOT_SEARCHED = [f"--exclude-dir={name.lstrip('/')}" for name in CLUTTER]
 
 Words = Annotated[str, Field(min_length=1, max_length=30_000)]
 
@@ -55,6 +54,11 @@ def _lacks_its_sandbox(context: CallContext, arguments: Arguments) -> str | None
     return None
 
 
+async def _starts_from(context: CallContext, arguments: Arguments) -> str:
+    """So that a yes to a command in a sandbox does not hold for one outside."""
+    return "" if context.scope.workplace.sandboxed else "a workspace with no sandbox"
+
+
 def _why_no_git(scope: Scope) -> str | None:
     if not scope.workplace.repository:
         return "the workspace is not a git repository"
@@ -66,7 +70,7 @@ def _runs(options: ToolOptions) -> ToolOptions:
     return {"contained": True, "outside_content": True, "hosts_of": _hosts, "timeout_s": longest, **options}
 
 
-@toolset.tool(**_runs({"name": "exec", "asks": _lacks_its_sandbox}))
+@toolset.tool(**_runs({"name": "exec", "asks": _lacks_its_sandbox, "starts_from": _starts_from}))
 async def exec_(context: CallContext, command: Words) -> Outcome:
     """Run a shell command in your workspace. Each has a new shell, and what it starts ends with it."""
     shell = await in_thread(lambda: shutil.which("bash", path="/bin:/usr/bin") or "/bin/sh")
@@ -94,7 +98,8 @@ async def grep(context: CallContext, pattern: Words, path: str = ".", ignore_cas
     runner = Runner(context.facilities, Paths(files.disk.folder.parent), _provider(context))
     offline = replace(runner, provider=runner.provider.model_copy(update={"hosts": []}))
     flags = f"-rnHIs{'P' if sys.platform == 'linux' else 'E'}{'i' if ignore_case else ''}"
-    options = [flags, "--devices=skip", f"--max-count={MOST_MATCHES + 1}", *_NOT_SEARCHED]
+    clutter = (f"--exclude-dir={name.lstrip('/')}" for name in CLUTTER if f"{name}/" not in f"{under}/")
+    options = [flags, "--devices=skip", f"--max-count={MOST_MATCHES + 1}", *clutter]
     argv = ["grep", *options, "-e", pattern, "--", f".{under}".rstrip("/")]
     ran = await offline.run(argv, {"PATH": os.defpath}, may_write=False, measure=False)
     if ran.status is None or ran.output.startswith("grep: "):

@@ -2,9 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from itertools import islice, takewhile
 from typing import Annotated, Self
 
@@ -13,6 +11,7 @@ from pydantic import Field, NonNegativeInt
 from botyard.common.threads import in_thread
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.folders.disk import Disk
+from botyard.runtime.folders.globs import places
 from botyard.runtime.folders.granted import NOTHING_OFF_LIMITS
 from botyard.runtime.step import Outcome
 from botyard.runtime.workspaces import folder_of, workspace_of
@@ -134,33 +133,16 @@ async def glob(context: CallContext, pattern: Annotated[Text, Field(max_length=L
     clutter = tuple(each for each in CLUTTER if each.lstrip("/") not in wanted)
 
     def skip(path: str) -> bool:
-        return path.endswith(clutter) or not _places(wanted, path.split("/")[1:])
+        return path.endswith(clutter) or not places(wanted, path.split("/")[1:])
 
     def find() -> str:
         seen = [path for path, _ in islice(files.disk.walk(skip=skip), MOST_GLOBBED)]
-        found = sorted(
-            _relative(path) for path in seen if len(wanted) in _places(wanted, path.split("/")[1:])
-        )
+        found = sorted(_relative(path) for path in seen if len(wanted) in places(wanted, path.split("/")[1:]))
         if len(found) > MOST_FOUND or len(seen) == MOST_GLOBBED:
             found[MOST_FOUND:] = ["[There are more. Narrow the pattern.]"]
         return "\n".join(found) or "Nothing matches. To look at any depth, begin with **/."
 
     return await in_thread(find)
-
-
-def _places(pattern: Sequence[str], names: Iterable[str]) -> set[int]:
-    """How many of a pattern's parts the names may have used up. With none, nothing below them can match."""
-
-    def past_stars(places: set[int]) -> set[int]:
-        for at, part in enumerate(pattern):
-            places |= {at + 1} if at in places and part == "**" else set()
-        return places
-
-    places = past_stars({0})
-    for name in names:
-        fitting = (at for at in places if at < len(pattern) and fnmatchcase(name, pattern[at]))
-        places = past_stars({at if pattern[at] == "**" else at + 1 for at in fitting})
-    return places
 
 
 def _line(path: str, status: os.stat_result) -> str:
