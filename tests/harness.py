@@ -68,6 +68,7 @@ class Harness(Memory):
         yaml = YAML(typ="safe")
         merged = DEFAULTS | {"yard": {"drain": "0s"}} | (yaml.load(dedent(bot_yaml)) or {})
         merged["yard"] = {"search": {"embeddings": False}} | (merged["yard"] or {})
+        yaml.sort_base_mapping_type_on_output = "graphs" not in merged  # Their nodes run in order.
         yaml.dump({key: value for key, value in merged.items() if value is not None}, self.root / "bot.yaml")
 
     async def __aenter__(self):

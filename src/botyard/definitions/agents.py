@@ -40,6 +40,8 @@ class Limits(Spec):
     """Handoffs that may follow from one message."""
     bot_messages: NonNegativeInt = 8
     """Messages to other bots that may follow from one message."""
+    graph_nodes: PositiveInt = 500
+    """Runs of graph nodes that may follow from one message, or in one session."""
     session_model_requests: PositiveInt = 500
     """Model requests in one session."""
     sessions: NonNegativeInt = 4

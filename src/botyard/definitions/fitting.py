@@ -7,12 +7,14 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from typing import get_origin
 
 from annotated_types import MinLen
 from pydantic import SecretStr
 
 from botyard.common import secrets
 from botyard.common.names import suggest
+from botyard.common.words import API
 from botyard.definitions.fields import OnChannel, OneOrMore, ShortFor
 from botyard.definitions.problems import shorten_key
 from botyard.definitions.shapes import Key, Shape
@@ -27,7 +29,8 @@ _BOTS = "bot"
 @dataclass
 class Fitter:
     source: Source
-    env: Mapping[str, str]
+    env: Mapping[str, str] | None
+    """Without one, `${NAME}` is only text."""
     channels: Collection[str]
 
     def fit(self, root: Node, shape: Shape) -> None:
@@ -39,7 +42,7 @@ class Fitter:
             self._fit_single(node, shape)
         elif (short := shape.mark(ShortFor)) and isinstance(node.value, str):
             self._fit_short(node, shape, short.key)
-        elif isinstance(node.value, list):
+        elif isinstance(node.value, list) and get_origin(shape.annotation) is not dict:
             for item in node.value:
                 self._fit(item, shape.item, where)
                 item.dropped |= _is_blank(item)
@@ -101,6 +104,8 @@ class Fitter:
             node.faulty = True
 
     def _fit_scalar(self, node: Node, shape: Shape) -> None:
+        if self.env is None:
+            return
         fill_in(node, self.env, self.source)
         if not isinstance(node.value, str) or node.dropped:
             return
@@ -111,7 +116,7 @@ class Fitter:
             self.source.report(node.line, node.where, message, warning=True)
         if shape.mark(OnChannel) and (prefix := re.fullmatch(r"([\w-]+):(\S*)", node.value)):
             channel, rest = prefix.groups()
-            if channel != _BOTS and channel not in self.channels:
+            if channel not in (_BOTS, API, *self.channels):
                 self.source.refuse(node, f"unknown channel '{channel}'. {suggest(channel, self.channels)}")
             elif node.variables and not rest:
                 node.value = ""  # As in `telegram:${OWNER:-}`, which names nobody.

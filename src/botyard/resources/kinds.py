@@ -113,10 +113,15 @@ KINDS = {
         Kind("policy", _of_agents("policies")),
         Kind("channel", (Place("channels"),)),
         Kind("schedule", (Place("schedules"),)),
+        Kind("trigger", (Place("triggers"),)),
+        Kind("subscription", (Place("subscriptions"),)),
         Kind(
             "principal", (Place("owners", "owner/PRINCIPAL"), Place("channels.*.allow", "member/CHANNEL:ID"))
         ),
         CATEGORY,
+        Kind("graph", (Place("graphs"),)),
+        Kind("provider", (Place("workspaces.providers"),)),
+        Kind("template", (Place("workspaces.templates"),)),
         Kind(
             "toolset",
             tuple(map(Place, ("catalog", *BLOCKS, f"catalog.{BLOCKS[0]}"))),

@@ -8,7 +8,7 @@ from botyard.runtime.outbox import post
 from botyard.store import Transaction
 from botyard.store.records import Budget, new_id
 
-Allowance: TypeAlias = Literal["model_requests", "handoffs", "bot_messages"]
+Allowance: TypeAlias = Literal["model_requests", "handoffs", "bot_messages", "graph_nodes"]
 
 
 def open_budget(tx: Transaction, limits: Limits, *, session: bool = False, **more: Any) -> Budget:
@@ -19,6 +19,7 @@ def open_budget(tx: Transaction, limits: Limits, *, session: bool = False, **mor
             model_requests=requests,
             handoffs=limits.handoffs,
             bot_messages=limits.bot_messages,
+            graph_nodes=limits.graph_nodes,
             **more,
         )
     )

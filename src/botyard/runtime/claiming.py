@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from botyard.agent.prompt import note
 from botyard.common.words import Origin
-from botyard.runtime import commands, transcript
+from botyard.runtime import commands, fences, transcript
 from botyard.runtime.endings import ACCESS_LOST, conclude, fail
+from botyard.runtime.graphs import turns as graph_turns
 from botyard.runtime.hearing import with_the_rooms_agent
 from botyard.runtime.outbox import post, post_once
 from botyard.runtime.schedules.firing import POST_AS_IS
@@ -48,6 +49,9 @@ def claim(tx: Transaction, setup: Setup, conversation_id: str) -> tuple[Conversa
             _abandon(step, ACCESS_LOST)
         elif taken.state == "active":
             _recover(step)
+        elif conversation.kind == "child" and taken.origin is Origin.BOT and taken.wait_id:
+            _begin(fences.confined(step, taken.wait_id))
+            conversation = tx.conversations.get(conversation_id)  # With its fence.
         else:
             _begin(step)
         if scope and tx.inputs.get(taken.id).state == "active":
@@ -99,6 +103,8 @@ def _begin(step: Step) -> None:
         step.end_turn()
     elif taken.origin is Origin.SCHEDULE and step.conversation.silenced:
         fail(step, "A person has taken over this chat.")  # That still posts what it was about.
+    elif taken.command in graph_turns.COMMANDS:
+        graph_turns.begin(step)
     elif taken.command:
         commands.run_in_turn(step)
     elif not taken.enclosed:  # Or else the turn gathers what is enclosed first.

@@ -7,6 +7,7 @@ from botyard.common.words import Origin
 from botyard.runtime import waits
 from botyard.runtime.budgets import used_up
 from botyard.runtime.discussion import Discussion
+from botyard.runtime.graphs.starting import node_ended
 from botyard.runtime.step import PARKED, Outcome, Step
 from botyard.store.records import Call, Conversation, Wait
 
@@ -35,6 +36,9 @@ def message(step: Step, call: Call, to: str, text: str, timeout: timedelta | Non
 def reply_to_parent(step: Step, text: str, *, failed: bool) -> None:
     tx, child = step.tx, step.conversation
     wait = tx.waits.first(id=child.serving, state="open") if child.serving else None
+    if wait and wait.kind == "graph":
+        node_ended(step, wait, text, failed=failed)
+        return
     if wait and "discussion" in wait.details:
         discussion = Discussion.model_validate(wait.details["discussion"])
         discussion.hear(f"(could not answer: {text})" if failed else text)

@@ -77,9 +77,9 @@ class Step:
         )
         transcript.append(self.tx, self.conversation, prompt.with_images(images), self.input.id)
 
-    def add_call(self, name: str, arguments: str, *, entry_id: int | None) -> None:
-        """A call that no reply made is one made by hand."""
-        self.tx.calls.add(
+    def add_call(self, name: str, arguments: str, *, entry_id: int | None) -> Call:
+        """A call that no reply made is one made by hand, or by a graph."""
+        return self.tx.calls.add(
             Call(
                 conversation_id=self.conversation.id,
                 input_id=self.input.id,
@@ -118,6 +118,7 @@ class Step:
         return start_beside(self.tx, parent, kind="child", bot=bot, agent=agent, **family, **differences)
 
     def settle(self, call: Call, outcome: Outcome) -> None:
+        by_a_person = call.by_hand and not self.conversation.modelless
         if outcome.then == "wait":
             self.tx.calls.update(call, state="waiting")
         else:
@@ -127,13 +128,13 @@ class Step:
             result, ids = media.store(self.tx, call.conversation_id, outcome.text, images)
             self.tx.calls.update(call, state="done", result=result, is_error=outcome.is_error, images=ids)
             self.tx.emit("call.finished", self.conversation, call=call.id, is_error=outcome.is_error)
-            if call.by_hand:
+            if by_a_person:
                 self._report_by_hand(call, outcome)
-            elif call.entry_id is None:
+            elif call.entry_id is None and not self.conversation.modelless:
                 text = f"Failed: {outcome.text}" if outcome.is_error else outcome.text
                 self.add_prompt(text, brief(call), outcome.images)
 
-        if outcome.then != "go_on" or call.by_hand:
+        if outcome.then != "go_on" or by_a_person:
             close_calls(self.tx, self.conversation, pending=SKIPPED)
             self.end_turn("failed" if outcome.is_error else "done")
         else:

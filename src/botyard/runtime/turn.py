@@ -17,6 +17,7 @@ from botyard.runtime.enclosures.gathering import gather
 from botyard.runtime.endings import ACCESS_LOST, conclude, fail
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.folders import undo
+from botyard.runtime.graphs.turns import end_without_model
 from botyard.runtime.joining import next_to_join
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step, close_calls
@@ -134,6 +135,9 @@ class Turn:
 
         if pending := tx.calls.find(conversation_id=conversation.id, state="pending"):
             return pending
+        if conversation.modelless:
+            end_without_model(step)
+            return None
         if taken.enclosed:
             return partial(gather, self, taken)
         if conversation.silenced:

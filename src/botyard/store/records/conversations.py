@@ -21,7 +21,7 @@ WaitKind: TypeAlias = Literal["question", "approval", "child", "sleep", "files",
 )
 class Conversation:
     id: str
-    kind: Literal["chat", "session", "child", "firing"]
+    kind: Literal["chat", "session", "child", "firing", "service"]
     surface: Surface
     bot: str
     agent: str
@@ -60,6 +60,8 @@ class Conversation:
     picks: tuple[Pick, ...] = ()
     fence: tuple[str, ...] = ()
     """The ids of the only tools that it may use, if whoever began it set such a limit."""
+    modelless: bool = False
+    """It makes one call for a graph, and asks no model."""
     workspace_id: str | None = None
     room_agent: str = ""
     """The agent that the room's settings last gave this chat."""
@@ -164,6 +166,7 @@ class Budget:
     model_requests: int
     handoffs: int
     bot_messages: int
+    graph_nodes: int = 500
     told_of: tuple[str, ...] = ()
     """The allowances whose running out has been announced."""
     outside_content: bool = False

@@ -1,4 +1,4 @@
-"""Cards: what a model is told about each agent, bot and toolset that it may use."""
+"""Cards: what a model is told about each agent, bot, graph and toolset that it may use."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,10 +12,12 @@ from botyard.runtime.contexts import CallContext
 from botyard.search.terms import spaced
 from botyard.toolsets.search.tools import tool_card, within_reach
 
+_RUN_A_GRAPH = ("workspace_ext__invoke_graph", "work__invoke_workflow")
+
 
 @dataclass(frozen=True)
 class Card:
-    kind: Literal["agent", "bot", "toolset"]
+    kind: Literal["agent", "bot", "graph", "toolset"]
     id: str
     description: str
     topics: Sequence[str]
@@ -52,6 +54,18 @@ def bot_cards(context: CallContext) -> Iterator[Card]:
         if ways := _ways(context.toolbox, [MESSAGE_BOT], to=name):
             examples = context.setup.bots[name].examples if name in context.setup.bots else []
             yield Card("bot", name, description, examples, {"examples": examples, "use": ways})
+
+
+def graph_cards(context: CallContext) -> Iterator[Card]:
+    """A graph's nodes are its own business."""
+    for name, graph in context.scope.bot.graphs.items():
+        if ways := _ways(context.toolbox, _RUN_A_GRAPH, id=name):
+            inputs = {
+                key: each.model_dump(exclude_unset=True) | {"required": each.required}
+                for key, each in graph.inputs.items()
+            }
+            topics = [f"{spaced(key)}: {each.description}" for key, each in graph.inputs.items()]
+            yield Card("graph", name, graph.description, topics, {"inputs": inputs, "use": ways})
 
 
 def toolset_cards(context: CallContext) -> Iterator[Card]:

@@ -1,0 +1,1 @@
+"""The one graph runner. A run is rows, moved on in the transaction that ends each node."""
