@@ -10,9 +10,13 @@ Whole = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
+    op.add_column("budgets", sa.Column("graph_nodes", Whole, nullable=False, server_default="500"))
     op.add_column("conversations", sa.Column("reports_to", sa.Text))
     op.add_column("conversations", sa.Column("cause", sa.Text))
     op.add_column("conversations", sa.Column("fence", sa.JSON, nullable=False, server_default="[]"))
+    op.add_column(
+        "conversations", sa.Column("modelless", sa.Boolean, nullable=False, server_default=sa.false())
+    )
     op.add_column("conversations", sa.Column("workspace_id", sa.Text))
     op.add_column("posts", sa.Column("opens_thread", sa.Text, nullable=False, server_default=""))
     op.create_table(
@@ -28,17 +32,28 @@ def upgrade() -> None:
     )
     op.create_table(
         "graph_runs",
-        sa.Column("id", sa.Text, nullable=False),
-        sa.Column("bot", sa.Text, nullable=False),
-        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("wait_id", sa.Text, nullable=False),
+        sa.Column("input_id", Whole, nullable=False),
+        sa.Column("nested_in", Whole),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("definitions", sa.JSON, nullable=False),
+        sa.Column("inputs", sa.JSON, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_graph_runs"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "node_runs",
-        sa.Column("id", sa.Text, nullable=False),
-        sa.Column("bot", sa.Text, nullable=False),
-        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("wait_id", sa.Text, nullable=False),
+        sa.Column("run_id", Whole, nullable=False),
+        sa.Column("node", sa.Text, nullable=False),
+        sa.Column("strand", sa.Text, nullable=False),
+        sa.Column("conversation_id", sa.Text),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("result", sa.JSON, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_node_runs"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "watches",
@@ -72,6 +87,9 @@ def upgrade() -> None:
     )
     op.create_index("ix_conversations_cause", "conversations", ["cause"])
     op.create_index("ix_conversations_kind_status", "conversations", ["kind", "status"])
+    op.create_index("ix_graph_runs_wait_id", "graph_runs", ["wait_id"])
+    op.create_index("ix_node_runs_run_id_strand", "node_runs", ["run_id", "strand"])
+    op.create_index("ix_node_runs_wait_id", "node_runs", ["wait_id"])
     op.create_index("ix_watches_conversation_id", "watches", ["conversation_id"])
     op.create_index("ix_watches_wait_id", "watches", ["wait_id"])
     op.create_index("ix_workspaces_bot_audience", "workspaces", ["bot", "audience"])
