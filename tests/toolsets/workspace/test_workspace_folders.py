@@ -33,7 +33,11 @@ async def filled(bot, workspace):
 
 async def test_a_copy_of_the_yard_leaves_out_the_yards_own_files(serve):
     bot = await serve(
-        "workspaces: {providers: {default: {folder: work}}, templates: {default: {folder: ., files: {run: '#!/bin/sh'}}}}",
+        """
+        workspaces:
+          providers: {default: {folder: work}}
+          templates: {default: {folder: ., files: {run: '#!/bin/sh'}}}
+        """,
         {".env": "A=b", "notes/a.md": "tea"},
     )
     os.mkfifo(bot.root / "pipe")
