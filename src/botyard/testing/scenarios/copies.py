@@ -10,7 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from botyard.common.secrets import is_secret_name
+from botyard.definitions.bundles.layout import definition_files, harness_folders
 from botyard.definitions.files import BOTS_FOLDER, default_paths, other_paths
+from botyard.definitions.machines import SHORTEST_TOKEN
 from botyard.yard.files import Files, Loaded
 
 _WITHOUT_DEFAULT = re.compile(r"\$\{(\w+)\}")
@@ -27,9 +29,13 @@ class Copy:
 
     def load_with_stand_ins(self, given: Mapping[str, str]) -> Loaded:
         """A missing secret is made up. Any other variable is empty, unless its key must have a value."""
-        texts = [path.read_text("utf-8", "replace") for path in _bot_files(self.folder)]
+        bundled = (
+            path for each in harness_folders(self.original).values() for path in definition_files(each)
+        )
+        paths = [*_bot_files(self.folder), *filter(Path.is_file, bundled)]
+        texts = [path.read_text("utf-8", "replace") for path in paths]
         missing = sorted({name for text in texts for name in _WITHOUT_DEFAULT.findall(text)} - given.keys())
-        env = {name: f"stand-in-for-{name}" if is_secret_name(name) else "" for name in missing} | dict(given)
+        env = {name: _made_up(name) if is_secret_name(name) else "" for name in missing} | dict(given)
         best = self.files(env).load()
         for name, value in product(missing, _LIKELY_TO_FIT):
             if best.errors and len((tried := self.files(env | {name: value}).load()).errors) < len(
@@ -48,6 +54,10 @@ def copied(root: Path) -> Iterator[Copy]:
             with suppress(OSError):  # `botyard check` reports a file that cannot be read.
                 shutil.copyfile(path, folder / path.relative_to(root))
         yield Copy(folder, root)
+
+
+def _made_up(name: str) -> str:
+    return f"stand-in-for-{name}".ljust(SHORTEST_TOKEN, "-")
 
 
 def _bot_files(root: Path) -> list[Path]:

@@ -1,5 +1,6 @@
 """Finding scenario files, and turning them into scenarios or a list of every mistake."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import Any, cast
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.definitions import DefinitionError, Problem
+from botyard.definitions.bundles.layout import LOCK
 from botyard.definitions.files import DEFAULT_NAMES, default_paths, is_draft, is_scenario_file, read_text
 from botyard.definitions.fitting import Fitter
 from botyard.definitions.parsing import parse
@@ -86,7 +88,8 @@ def _load(file: Path, source: Source) -> list[Scenario]:
     _write_out(tree)
     Fitter(source, {}, ()).fit(tree, Shape(model))
     spec = cast(FileSpec | None, validate(tree, cast(Any, model), source, stand_in=""))
-    root = next((folder for folder in file.parents[:2] if default_paths(folder)), None)
+    installed = (folder.parent.parent for folder in file.parents[:2] if (folder / LOCK).exists())
+    root = next((folder for folder in (*installed, *file.parents[:2]) if default_paths(folder)), None)
     if root is None:
         source.report(None, "", f"this is in no yard. Put it beside {DEFAULT_NAMES[0]} or a bot in bots/.")
     if spec is None or root is None:
@@ -101,6 +104,13 @@ def _load(file: Path, source: Source) -> list[Scenario]:
         source.report(None, "", "the yard does not load. Its files see only the variables under 'env:' here.")
         return []
     paths = {root / bot.name: bot for bot in loaded.definitions.bots.values()}
+    # Scenarios for a harness's shared parts are played with the bot that those joined.
+    paths |= {
+        root / each.name: bot
+        for each in loaded.definitions.joined
+        for bot in paths.values()
+        if bot.path == each.host
+    }
     bots = [bot for path, bot in paths.items() if path.parent == file.parent and _is_for(file, path)]
     if not bots:
         stems = [path.stem for path in paths if path.parent == file.parent]
@@ -134,11 +144,28 @@ def _refuse_blanks(tree: Node, source: Source) -> None:
             source.report(node.line, "", f"'{key}' has no value. Text that begins with # needs quotes.")
 
 
+def _typed(node: Node) -> Any:
+    """No field says what a payload's scalars are, so one without quotes is what JSON would make of it."""
+    if isinstance(node.value, dict):
+        return {key: _typed(each) for key, each in node.value.items()}
+    if isinstance(node.value, list):
+        return list(map(_typed, node.value))
+    is_typed = (
+        node.value
+        and not node.style
+        and re.fullmatch(r"true|false|-?(0|[1-9]\d{0,30})(\.\d+)?", node.value, re.ASCII)
+    )
+    return json.loads(node.value) if node.value and is_typed else node.value
+
+
 def _write_out(tree: Node) -> None:
     """Turn one-word steps into mappings, and keep `${` as the text that it is here."""
     for step in _steps(tree):
         if isinstance(step.value, str):
             step.value = {step.value: Node({} if step.value in BARE_STEPS else None, step.line)}
+        if (trigger := step.entries.get("trigger")) and (payload := trigger.entries.get("payload")):
+            if isinstance(payload.value, dict | list):
+                payload.value = json.dumps(_typed(payload), ensure_ascii=False)
     for node in tree.walk():
         if isinstance(node.value, str):
             node.value = node.value.replace("${", "$${")
