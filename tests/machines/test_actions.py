@@ -91,7 +91,7 @@ async def test_its_class_is_that_of_the_action(pair):
     bot = await pair.serve(posture="guarded")
     await pair.connect(actions=ACTIONS)
     assert await pair.act("say", text="hi") == "<hi><--times=1>"
-    assert (await bot.read(lambda tx: tx.budgets.find()))[0].outside_content
+    assert await bot.read(lambda tx: tx.budgets.first(outside_content=True))
 
     bot.model.queue(Call("work__local_agent", action="touch", arguments={"file": "new"}))
     (request,) = await bot.say("Go.", by=OWNER)

@@ -1,9 +1,9 @@
 """`code`, against an agent that is built on the protocol's own SDK."""
 
 import json
+import os
 import re
 import signal
-from pathlib import Path
 
 from aiohttp import web
 
@@ -20,6 +20,14 @@ BARE = {"command": AGENT, "sandbox": False}
 
 def session_in(result):
     return re.match(r"session_id: (\w+)", result)[1]
+
+
+def has_ended(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return True
+    return False
 
 
 @needs_bubblewrap
@@ -109,9 +117,8 @@ async def test_an_idle_agent_is_ended_and_its_session_is_loaded_again(pair):
         coding_agent=BARE | {"command": [*AGENT, "--loads"], "env": {"HOME": str(pair.folder)}}
     )
     first = await pair.code("remember apples", "pid")
-    process = Path("/proc", first.split()[-1])
     pair.clock.advance(900)
-    await until(lambda: not process.exists())
+    await until(lambda: has_ended(int(first.split()[-1])))
     second = await pair.code("remember pears", session_id=session_in(first))
     assert second.endswith("\n\nI remember apples and pears") and "replayed" not in second
 
@@ -138,3 +145,21 @@ async def test_in_the_sandbox_it_has_only_its_directory_its_home_and_its_hosts(p
     assert "its own" in result and result.count("No such file") == 3
     assert result.count("hello from the provider") == 1 and result.endswith("allow_once")
     assert len(list((pair.folder / "home").iterdir())) == 1
+
+
+async def test_a_turn_asks_first_and_an_agent_that_does_not_start_is_explained(pair):
+    bot = await pair.serve(posture="guarded")
+    await pair.connect(coding_agent=BARE | {"command": ["sh", "-c", "touch started; echo no such model >&2"]})
+    bot.model.queue(Call("bot__code", prompt="Fix it."))
+    (request,) = await bot.say("Go.", by=OWNER)
+    assert "`bot__code` on `laptop`" in request and not (pair.project / "started").exists()
+    await bot.press("Approve", by=OWNER)
+    assert bot.results[0].text == "The coding agent ended unexpectedly. no such model"
+    assert await bot.read(lambda tx: tx.budgets.first(outside_content=True))
+
+
+async def test_an_agent_that_never_answers_is_ended_at_the_time_limit(pair):
+    await pair.serve()
+    await pair.connect(coding_agent=BARE | {"command": ["sh", "-c", "cat >/dev/null; touch ended"]})
+    assert "It had not yet started" in await pair.code("Fix it.", timeout_s=0.2)
+    await until((pair.project / "ended").exists)

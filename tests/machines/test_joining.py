@@ -142,3 +142,9 @@ def test_a_token_is_not_sent_in_the_clear_unless_it_stays_here_or_is_meant_to_be
     }.items():
         with pytest.raises(BotyardError, match=expected):
             address(url)
+
+
+async def test_it_is_a_resource_whose_token_is_not_shown(pair):
+    await pair.serve(toolsets=["system", "work"])
+    shown = await pair.call("system__resource_get", kind="machine", name="laptop")
+    assert "[secret]" in shown and TOKEN not in shown

@@ -89,7 +89,8 @@ async def _dial(session: aiohttp.ClientSession, url: URL, headers: dict[str, str
     except ValidationError:
         raise BotyardError(_MISMATCH) from None
     except (aiohttp.ClientError, OSError) as error:
-        return f"Cannot reach {url}: {str(error) or 'it does not answer'}."
+        cause = getattr(error, "os_error", error)
+        return f"Cannot reach {url}: {str(cause) or 'it does not answer'}."
     if farewell := _FAREWELLS.get(socket.close_code):
         raise BotyardError(farewell)
     return "The connection has ended."
