@@ -113,6 +113,7 @@ KINDS = {
         Kind("policy", _of_agents("policies")),
         Kind("channel", (Place("channels"),)),
         Kind("schedule", (Place("schedules"),)),
+        Kind("machine", (Place("machines"),)),
         Kind("trigger", (Place("triggers"),)),
         Kind("subscription", (Place("subscriptions"),)),
         Kind(
