@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from botyard.definitions.files import BOTS_FOLDER, DEFAULT_NAMES, ENV_FILE, other_paths
+from botyard.definitions.files import BOTS_FOLDER, DEFAULT_NAMES, ENV_FILE, HARNESSES_FOLDER, other_paths
 from botyard.definitions.grants import Grants
 from botyard.definitions.skills import SKILLS_FOLDER
 from botyard.runtime.facilities import Facilities
@@ -47,7 +47,7 @@ def off_limits(facilities: Facilities, setup: Setup | None = None, server: str =
     for root in {facilities.root, facilities.code}:
         hidden += [root / ENV_FILE, *root.glob(f"{ENV_FILE}.*"), root / ".botyard"]
         read_only += [
-            *(root / name for name in (*DEFAULT_NAMES, BOTS_FOLDER, SKILLS_FOLDER)),
+            *(root / name for name in (*DEFAULT_NAMES, BOTS_FOLDER, HARNESSES_FOLDER, SKILLS_FOLDER)),
             *other_paths(root),
             *_code(root),
         ]
