@@ -94,7 +94,9 @@ class DiscordChannel(Channel[DiscordSettings]):
 
     def thread_under(self, room: str, message_id: str) -> str:
         parent = self._client.get_channel(int(room)) if room.isdecimal() else None
-        return message_id if isinstance(parent, discord.TextChannel) else ""
+        # For its first seconds the client knows no rooms, and most are text channels.
+        is_text = isinstance(parent, discord.TextChannel) if parent else not self._client.is_ready()
+        return message_id if is_text else ""
 
     def link(self, place: Place, person: str = "") -> str | None:
         room = self._client.get_channel(int(place.room)) if place.room.isdecimal() else None
