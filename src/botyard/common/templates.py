@@ -1,5 +1,6 @@
 """Sandboxed Jinja, over JSON-like data. What the data holds is never rendered a second time."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -11,6 +12,11 @@ if TYPE_CHECKING:
 
 Values: TypeAlias = Mapping[str, Any]
 
+_PLAIN = re.compile(
+    r"\{\{ *(?!(?:true|false|none|not|self|range)\b)([a-z]\w*)(?:\.[a-z]\w*)* *\}\}", re.ASCII
+)
+_LONGEST_PLAIN = 2_000
+
 
 class TemplateError(BotyardError, ValueError):
     """Being a ValueError, it can be raised from a pydantic validator."""
@@ -18,7 +24,7 @@ class TemplateError(BotyardError, ValueError):
 
 def check_template(template: object, known: Collection[str] | None = None) -> set[str]:
     """The names that a text, or all the texts in a structure, use. Each must be among `known`, if given."""
-    return _known({name for text in _texts(template) for name in _compile(text, "text").names}, known)
+    return _known({name for text in _texts(template) for name in _names(text)}, known)
 
 
 def check_expression(expression: str, known: Collection[str] | None = None) -> set[str]:
@@ -67,6 +73,12 @@ def _texts(structure: object) -> Iterator[str]:
             yield from _texts(part)
     elif _is_template(structure):
         yield str(structure)
+
+
+def _names(text: str) -> Collection[str]:
+    """A template that only names values needs no parser, which an idle yard would have to keep in memory."""
+    is_plain = len(text) <= _LONGEST_PLAIN and "{" not in _PLAIN.sub("", text)
+    return _PLAIN.findall(text) if is_plain else _compile(text, "text").names
 
 
 def _known(names: set[str], known: Collection[str] | None) -> set[str]:
