@@ -93,6 +93,10 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
             return _on_machines(scope, "whatever the declared actions do")
         case "bot", "schedule":
             return Reach("the bot's schedules")
+        case "trigger", _:
+            return Reach("the bot's triggers and subscriptions")
+        case "workspace_ext", "subscribe_to_trigger":
+            return Reach("the payloads of the bot's triggers")
         case "bot", "message_bot":
             return Reach(contact=f"the bots {', '.join(scope.bot.contacts)}, which have tools of their own")
         case "system", "switch_to_agent":

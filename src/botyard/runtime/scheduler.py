@@ -15,8 +15,10 @@ from botyard.runtime.folders.edits import KEEP_EDITS, forget_old_originals
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.outbox import KEEP_NOTICES
 from botyard.runtime.pairing import forget_stale_codes
-from botyard.runtime.schedules import firing, schedule
+from botyard.runtime.schedules import firing
 from botyard.runtime.setup import Setup
+from botyard.runtime.triggers import alarm
+from botyard.runtime.triggers.firing import look_at_queue
 from botyard.runtime.watches import looking
 from botyard.store import Transaction
 from botyard.store.records import Due, Event
@@ -36,6 +38,7 @@ log = get_logger(__name__)
 def _tidy(tx: Transaction, setup: Setup, due: Due) -> None:
     tx.receipts.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
     tx.events.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
+    tx.occurrences.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
     tx.notices.delete_older_than(tx.now - KEEP_NOTICES)
     tx.albums.delete_older_than(tx.now - KEEP_NOTICES)
     tx.escalations.delete_older_than(tx.now - timedelta(hours=1))
@@ -59,7 +62,8 @@ def _time_out(tx: Transaction, setup: Setup, due: Due) -> None:
 
 _HANDLERS: Mapping[str, Handler] = {
     waits.TIMEOUT: _time_out,
-    schedule.DUE: firing.fire_due,
+    alarm.DUE: firing.fire_due,
+    alarm.QUEUE: look_at_queue,
     "tidy": _tidy,
 }
 _SLOW_HANDLERS: Mapping[str, SlowHandler] = {looking.LOOK: looking.look}

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from botyard.common.errors import BotyardError
 from botyard.common.words import Address
 from botyard.store import erasing, files, queries, records, runs
+from botyard.store.firings import PerFiring
 from botyard.store.records import Conversation, Due, Event
 from botyard.store.rows import R, Rows
 
@@ -48,7 +49,7 @@ class Transaction:
     escalations = _plain(records.Escalation)
     events = _Table(queries.Events, Event)
     files = _Table(files.Files, records.File)
-    firings = _plain(records.Firing)
+    firings = _Table(PerFiring[records.Firing], records.Firing)
     grants = _plain(records.Grant)
     graph_runs = _plain(records.GraphRun)
     inputs = _plain(records.Input)
@@ -57,6 +58,7 @@ class Transaction:
     memories = _plain(records.Memory)
     node_runs = _plain(records.NodeRun)
     notices = _plain(records.Notice)
+    occurrences = _Table(PerFiring[records.Occurrence], records.Occurrence)
     omissions = _plain(records.Omission)
     pages = _plain(records.Page)
     pairings = _plain(records.Pairing)

@@ -23,7 +23,7 @@ from botyard.tools import AnyTool, Catalog, UnknownTool, all_tools, find_tool
 from botyard.yard.costs import check_caps
 from botyard.yard.graphs import check_graphs
 from botyard.yard.machines import check_machines
-from botyard.yard.triggers import check_triggers
+from botyard.yard.triggers import actions_in, check_triggers
 from botyard.yard.workspaces import check_workspaces
 
 _READERS = {
@@ -76,6 +76,8 @@ class _BotCheck:
             yield self._no_effect(("guests",), 'no channel admits guests with allow: ["*"]')
         for index, schedule in enumerate(bot.schedules):
             yield from self._policy_keys(("schedules", index, "permissions"), schedule.permissions)
+        for at, action in actions_in(self.file):
+            yield from self._policy_keys((*at, "permissions"), action.permissions)
         for index, name in enumerate(bot.yard.money.tools):
             yield from self._tool(("yard", "money", "tools", index), name, all_tools(self.catalog))
         if problem := voice_problem(bot.voice, self.definitions.env, self.definitions.root):

@@ -29,6 +29,7 @@ def check_triggers(file: BotFile, definitions: Definitions, catalog: Catalog) ->
             yield file.problem((*at, "id"), f"a trigger or subscription is already called '{action.id}'.")
         seen.add(action.id.lower())
         yield from _check_names(file, at, action)
+        yield from _check_inputs(file, at, action)
         yield from _check_effects(file, at, action)
     for index, trigger in enumerate(bot.triggers):
         yield from _check_cause(file, ("triggers", index), trigger)
@@ -51,6 +52,18 @@ def _check_names(file: BotFile, at: Location, action: Action) -> Iterator[Proble
             yield file.problem((*at, key), f"unknown {key} '{name}'. {suggest(name, known)}")
     if action.to and (channel := action.to.partition(":")[0]) not in file.written("channels"):
         yield file.problem((*at, "to"), f"this bot has no {channel} channel to post in.")
+
+
+def _check_inputs(file: BotFile, at: Location, action: Action) -> Iterator[Problem]:
+    graph = file.spec.graphs.get(action.graph or "")
+    if graph is None or action.inputs is None:
+        return
+    for name in sorted(action.inputs.keys() - graph.inputs.keys()):
+        message = f"{action.graph} has no input '{name}'. {suggest(name, graph.inputs)}"
+        yield file.problem((*at, "inputs", name), message)
+    for name, wanted in graph.inputs.items():
+        if wanted.required and name not in action.inputs:
+            yield file.problem((*at, "inputs"), f"{action.graph} needs the input '{name}'.")
 
 
 def _check_effects(file: BotFile, at: Location, action: Action) -> Iterator[Problem]:

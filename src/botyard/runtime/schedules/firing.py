@@ -1,39 +1,46 @@
-"""Starting a schedule's run when it is due."""
+"""Firing a schedule, or a timed trigger, when it is due."""
 
 from collections import deque
 from datetime import datetime, timedelta
 
-from botyard.common.words import Origin
-from botyard.runtime.budgets import open_budget
-from botyard.runtime.inbox import enqueue, open_chat, start_beside
-from botyard.runtime.outbox import post
 from botyard.runtime.schedules.schedule import Schedule
 from botyard.runtime.setup import Setup
+from botyard.runtime.triggers.alarm import BOT_IS_GONE, Alarm
+from botyard.runtime.triggers.declared import spec_of
+from botyard.runtime.triggers.firing import fire
+from botyard.runtime.triggers.listening import release
+from botyard.runtime.triggers.runs import ON_TIME, start_run
+from botyard.runtime.triggers.runs import POST_AS_IS as POST_AS_IS
 from botyard.store import Transaction
 from botyard.store.records import Due, Firing
 
-ON_TIME = timedelta(seconds=60)
-"""A firing that is later than this was missed."""
-POST_AS_IS = "post"
-"""The command of an input whose text is posted with no model."""
-BOT_IS_GONE = "Its bot is no longer in the yard."
-_LAST_RESULT_SHOWN = 4_000
-
 
 def fire_due(tx: Transaction, setup: Setup, due: Due) -> None:
-    schedule = Schedule.of(tx, tx.triggers.get(due.subject))
-    if why := why_it_cannot_run(tx, setup, schedule):
-        if setup.role(tx, schedule.subscription.actor, schedule.subscription.home):
-            schedule.pause_and_tell(tx, setup, why)
+    trigger = tx.triggers.get(due.subject)
+    alarm = Schedule.of(tx, trigger) if trigger.is_schedule else Alarm(trigger)
+    if isinstance(alarm, Schedule) and (why := why_it_cannot_run(tx, setup, alarm)):
+        if setup.role(tx, alarm.subscription.actor, alarm.subscription.home):
+            alarm.pause_and_tell(tx, setup, why)
         else:
-            schedule.disarm(tx, "paused", why)
-    elif schedule.is_recurring:
-        _fire_recurring(tx, setup, schedule, schedule.trigger.next_at or due.at)
+            alarm.disarm(tx, "paused", why)
+    elif not trigger.is_schedule and spec_of(setup, trigger) is None:
+        alarm.disarm(tx, "paused", BOT_IS_GONE)
+    elif alarm.is_recurring:
+        _fire_recurring(tx, setup, alarm, trigger.next_at or due.at)
     else:
-        # One that could not be delivered may be resumed, and then fires for the same time again.
-        attempt = tx.firings.count(trigger_id=schedule.trigger.id) + 1
-        start_run(tx, setup, schedule, schedule.trigger.next_at or due.at, key=f"attempt {attempt}")
-        schedule.arm(tx, None)
+        ring(tx, setup, alarm, trigger.next_at or due.at)
+        alarm.arm(tx, None)
+        release(tx, trigger, "has fired, and will not fire again")
+
+
+def ring(tx: Transaction, setup: Setup, alarm: Alarm, due_at: datetime) -> None:
+    """A schedule's one subscription has no filter, template or queue to pass, so its run starts at once."""
+    if isinstance(alarm, Schedule):
+        firing = Firing(trigger_id=alarm.trigger.id, due_at=due_at, outcome="queued", created_at=tx.now)
+        subscription = alarm.subscription
+        start_run(tx, setup, alarm.trigger, subscription, tx.firings.add(firing), subscription.address)
+    else:
+        fire(tx, setup, alarm.trigger, due_at)
 
 
 def why_it_cannot_run(tx: Transaction, setup: Setup, schedule: Schedule) -> str | None:
@@ -57,8 +64,8 @@ def still_running(tx: Transaction, schedule: Schedule) -> Firing | None:
     return last if tx.waits.first(state="open", root_id=last.conversation_id, kind="child") else None
 
 
-def _fire_recurring(tx: Transaction, setup: Setup, schedule: Schedule, first_due: datetime) -> None:
-    trigger, timing = schedule.trigger, schedule.timing
+def _fire_recurring(tx: Transaction, setup: Setup, alarm: Alarm, first_due: datetime) -> None:
+    trigger, timing = alarm.trigger, alarm.timing
     allowed = timedelta(seconds=trigger.max_lateness_s) if trigger.catch_up != "none" else ON_TIME
     oldest = max(first_due, tx.now - max(allowed, ON_TIME))
     candidates: deque[datetime] = deque(maxlen=1)
@@ -68,7 +75,7 @@ def _fire_recurring(tx: Transaction, setup: Setup, schedule: Schedule, first_due
         candidates.append(moment)
 
     due_at = candidates[0] if candidates else None
-    running = still_running(tx, schedule)
+    running = still_running(tx, alarm) if isinstance(alarm, Schedule) else None
     if due_at and running and running.outcome == "running" and due_at <= running.created_at:
         return  # It was missed along with the one that is running, whose end sets this due again.
     if due_at != first_due:
@@ -76,80 +83,5 @@ def _fire_recurring(tx: Transaction, setup: Setup, schedule: Schedule, first_due
     if due_at and running:
         tx.firings.add(Firing(trigger_id=trigger.id, due_at=due_at, outcome="skipped", created_at=tx.now))
     elif due_at:
-        start_run(tx, setup, schedule, due_at)
-    schedule.arm(tx, next(timing.after(due_at or tx.now), None))
-
-
-def start_run(tx: Transaction, setup: Setup, schedule: Schedule, due_at: datetime, key: str = "") -> None:
-    """A wake returns to the conversation that set it. Any other run has a fresh one."""
-    subscription, bot = schedule.subscription, setup.bots[schedule.subscription.bot]
-    is_wake = subscription.action == "wake"
-    if is_wake and subscription.conversation_id:
-        conversation = tx.conversations.get(subscription.conversation_id)
-    else:
-        chat = open_chat(tx, subscription.address)
-        conversation = start_beside(
-            tx,
-            chat,
-            kind="firing",
-            bot=bot.id,
-            agent=subscription.agent if subscription.agent in bot.roster else bot.id,
-        )
-    earlier = _runs_to_show(tx, schedule)
-    budget = open_budget(
-        tx,
-        bot.roster.get(conversation.agent, bot).limits,
-        session=conversation.kind == "session",
-        follow_ups=subscription.follow_ups,
-        file_schedule=subscription.file_schedule,
-        outside_content=subscription.outside_content
-        or any(tx.budgets.count(id=run.budget_id, outside_content=True) for run in earlier),
-    )
-
-    late = f"(Late: this was due {schedule.timing.spell(due_at)}.)" if tx.now - due_at > ON_TIME else ""
-    if late and is_wake and conversation.kind == "chat":
-        post(tx, conversation.address, late, budget.id)
-    as_is = subscription.action == "text"
-    text = (
-        subscription.text
-        if as_is
-        else "\n\n".join(
-            filter(None, [subscription.text, late, *(_describe(run, schedule) for run in earlier)])
-        )
-    )
-    enqueue(
-        tx,
-        conversation,
-        Origin.SCHEDULE,
-        subscription.actor,
-        budget.id,
-        text,
-        source=schedule.name,
-        command=POST_AS_IS if as_is else None,
-        key=f"{schedule.trigger.id} {key or due_at.isoformat()}",
-    )
-    tx.firings.add(
-        Firing(
-            trigger_id=schedule.trigger.id,
-            due_at=due_at,
-            outcome="woke" if is_wake else "running",
-            conversation_id=conversation.id,
-            budget_id=budget.id,
-            late_note=late,
-            created_at=tx.now,
-        )
-    )
-    tx.emit("schedule.fired", conversation, schedule=schedule.name)
-
-
-def _runs_to_show(tx: Transaction, schedule: Schedule) -> list[Firing]:
-    """After a silent run, the last thing posted is what a watcher needs to compare with."""
-    runs = {"trigger_id": schedule.trigger.id}
-    last = tx.firings.last(**runs, outcome=("posted", "silent", "failed"))
-    posted = tx.firings.last(**runs, outcome="posted")
-    return [run for run in dict.fromkeys([posted, last]) if run]
-
-
-def _describe(run: Firing, schedule: Schedule) -> str:
-    verb = {"posted": "posted this:", "silent": "had nothing to say.", "failed": "failed:"}[run.outcome]
-    return f"The run of {schedule.timing.spell(run.due_at)} {verb}\n{run.result[:_LAST_RESULT_SHOWN]}".strip()
+        ring(tx, setup, alarm, due_at)
+    alarm.arm(tx, next(timing.after(due_at or tx.now), None))

@@ -1,29 +1,30 @@
-"""Keeps the stored schedules in step with the bot files."""
+"""Keeps the stored schedules and triggers in step with the bot files."""
 
 from typing import Any
 
-from botyard.common.words import LOCAL, Actor, Address, Audience
+from botyard.common.words import Actor, Audience
 from botyard.definitions.bots import BotSpec
 from botyard.definitions.schedules import ScheduleSpec
-from botyard.runtime.addresses import direct_address, owners_chats, room_address
-from botyard.runtime.schedules.firing import BOT_IS_GONE
-from botyard.runtime.schedules.schedule import DUE, Schedule
+from botyard.runtime.schedules.schedule import Schedule
 from botyard.runtime.setup import Setup
+from botyard.runtime.triggers.alarm import BOT_IS_GONE, DUE
+from botyard.runtime.triggers.declared import destination, match_triggers
 from botyard.store import Transaction
 from botyard.store.records import Subscription, Trigger, new_id
 
 
 def match_files(tx: Transaction, setup: Setup) -> None:
-    for trigger in tx.triggers.find(state="paused", why_paused=BOT_IS_GONE):
+    for trigger in tx.triggers.find(is_schedule=True, state="paused", why_paused=BOT_IS_GONE):
         schedule = Schedule.of(tx, trigger)
         if {trigger.bot, schedule.subscription.home} <= setup.bots.keys():
             schedule.resume(tx)
-    for trigger in tx.triggers.find(in_file=True, state=("active", "paused")):
+    for trigger in tx.triggers.find(is_schedule=True, in_file=True, state=("active", "paused")):
         if trigger.bot in setup.bots and setup.bots[trigger.bot].schedule(trigger.name) is None:
             Schedule.of(tx, trigger).disarm(tx, "deleted")
     for bot in setup.bots.values():
         for spec in filter(lambda spec: spec.enabled, bot.schedules):
             _match(tx, setup, bot, spec)
+    match_triggers(tx, setup)
 
 
 def _match(tx: Transaction, setup: Setup, bot: BotSpec, spec: ScheduleSpec) -> None:
@@ -33,7 +34,7 @@ def _match(tx: Transaction, setup: Setup, bot: BotSpec, spec: ScheduleSpec) -> N
         "catch_up": spec.catch_up,
         "max_lateness_s": spec.max_lateness.total_seconds(),
     }
-    address = _destination(tx, setup, bot, spec)
+    address = destination(tx, setup, bot.id, spec.to)
     what: dict[str, Any] = {
         **vars(address),
         "home": bot.id,
@@ -46,7 +47,7 @@ def _match(tx: Transaction, setup: Setup, bot: BotSpec, spec: ScheduleSpec) -> N
         "file_schedule": spec.id,
     }
 
-    trigger = tx.triggers.first(bot=bot.id, name=spec.id, in_file=True)
+    trigger = tx.triggers.first(bot=bot.id, name=spec.id, in_file=True, is_schedule=True)
     if trigger is None:
         trigger = Trigger(
             id=new_id(), bot=bot.id, name=spec.id, in_file=True, created_at=tx.now, **when, **lateness
@@ -68,9 +69,3 @@ def _match(tx: Transaction, setup: Setup, bot: BotSpec, spec: ScheduleSpec) -> N
     if retimed and trigger.state != "paused":
         # Counted from now, so that an edit neither fires for the past nor loses the next time.
         Schedule.of(tx, trigger).arm(tx, next(timing.after(tx.now), None))
-
-
-def _destination(tx: Transaction, setup: Setup, bot: BotSpec, spec: ScheduleSpec) -> Address:
-    if spec.to:
-        return room_address(tx, bot.id, spec.to)
-    return next(iter(owners_chats(tx, setup, bot.id)), direct_address(tx, bot.id, LOCAL))

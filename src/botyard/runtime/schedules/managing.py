@@ -7,11 +7,11 @@ from botyard.common.durations import spell_duration
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.common.words import Audience
-from botyard.runtime.schedules.firing import start_run, still_running, why_it_cannot_run
+from botyard.runtime.schedules.firing import ring, still_running, why_it_cannot_run
 from botyard.runtime.schedules.schedule import Schedule
 from botyard.runtime.setup import Setup
 from botyard.store import Transaction
-from botyard.store.records import Conversation, new_id
+from botyard.store.records import Conversation
 
 Change: TypeAlias = Literal["pause", "resume", "delete", "run_now"]
 _SHOWN_TEXT = 80
@@ -20,7 +20,7 @@ _SHOWN_TEXT = 80
 def held_by(tx: Transaction, bot: str) -> list[Schedule]:
     """The schedules that a bot runs, and those that other bots run for its chats."""
     live = tx.triggers.live_for(bot)
-    return [Schedule.of(tx, trigger) for trigger in live]
+    return [Schedule.of(tx, trigger) for trigger in live if trigger.is_schedule]
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Manager:
             raise BotyardError(
                 f"`{schedule.name}` has just run. Runs are at least {spell_duration(least)} apart."
             )
-        start_run(tx, self.setup, schedule, tx.now, key=new_id())
+        ring(tx, self.setup, schedule, tx.now)
         return f"Started `{schedule.name}`. Its timing is unchanged."
 
     def _line(self, schedule: Schedule, shown_in: Conversation) -> str:

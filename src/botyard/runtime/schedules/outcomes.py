@@ -1,11 +1,13 @@
-"""Recording how a schedule's run ended."""
+"""Recording how the run of a schedule or a trigger ended."""
 
 from botyard.agent.prompt import CANNOT, SILENCE
-from botyard.runtime.schedules.schedule import DUE, Schedule
+from botyard.runtime.schedules.schedule import Schedule
 from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step
+from botyard.runtime.triggers.alarm import DUE, QUEUE
+from botyard.runtime.triggers.trouble import tell_owners
 from botyard.store import Transaction
-from botyard.store.records import Firing, Post
+from botyard.store.records import Firing, Post, Trigger
 
 MOST_FAILURES = 3
 
@@ -14,19 +16,20 @@ def report(step: Step, text: str, *, failed: bool) -> str:
     """Record a run's last word, and return what of it is to be posted."""
     tx, run = step.tx, step.conversation
     (firing,) = tx.firings.find(budget_id=step.input.budget_id)
-    schedule = Schedule.of(tx, tx.triggers.get(firing.trigger_id))
+    trigger = tx.triggers.get(firing.trigger_id)
     text = "" if text == SILENCE else text
     last_call = tx.calls.last(conversation_id=run.id)
-    if text.startswith(CANNOT) and schedule.subscription.action != "text":
+    if text.startswith(CANNOT) and not step.input.command:
         failed, text = True, text.removeprefix(CANNOT).strip()
     elif not text and last_call and last_call.is_error:
         failed, text = True, last_call.result
 
     if failed:
-        _count_failure(tx, step.setup, schedule, firing, text)
-        text = "" if schedule.is_recurring else bare_reminder(schedule.subscription.text, text)
+        _count_failure(tx, step.setup, trigger, firing, text)
+        is_reminder = trigger.kind == "at"
+        text = bare_reminder(Schedule.of(tx, trigger).subscription.text, text) if is_reminder else ""
     else:
-        tx.triggers.update(schedule.trigger, failures=0)
+        tx.triggers.update(trigger, failures=0)
         earlier = tx.posts.last(budget_id=firing.budget_id, **vars(run.address), wait_id=None)
         said = text or (earlier.text if earlier else "")
         end(tx, firing, "posted" if said else "silent", said)
@@ -41,7 +44,9 @@ def bare_reminder(prompt: str, failure: str) -> str:
 def end(tx: Transaction, firing: Firing, outcome: str, result: str = "") -> None:
     tx.firings.update(firing, outcome=outcome, result=result)
     trigger = tx.triggers.get(firing.trigger_id)
-    if trigger.next_at and not tx.dues.first(kind=DUE, subject=trigger.id):
+    if tx.firings.count(trigger_id=trigger.id, outcome="queued"):
+        tx.set_due(QUEUE, trigger.id, tx.now)
+    if trigger.is_schedule and trigger.next_at and not tx.dues.first(kind=DUE, subject=trigger.id):
         Schedule.of(tx, trigger).arm(tx, trigger.next_at)  # More missed firings were waiting for this one.
 
 
@@ -50,17 +55,25 @@ def undeliverable(tx: Transaction, setup: Setup, refused: Post) -> None:
     firing = tx.firings.first(budget_id=refused.budget_id) if refused.budget_id else None
     if firing is None:
         return
-    schedule = Schedule.of(tx, tx.triggers.get(firing.trigger_id))
+    trigger, why = tx.triggers.get(firing.trigger_id), f"Its message could not be delivered: {refused.error}"
+    if not trigger.is_schedule:
+        if firing.outcome != "running":
+            _count_failure(tx, setup, trigger, firing, why)
+        return
+    schedule = Schedule.of(tx, trigger)
     if refused.address == schedule.subscription.address and firing.outcome != "running":
-        why = f"Its message could not be delivered: {refused.error}"
         end(tx, firing, "failed", why)
         if schedule.trigger.state != "paused":
             schedule.pause_and_tell(tx, setup, why, not_at=refused.address)
 
 
-def _count_failure(tx: Transaction, setup: Setup, schedule: Schedule, firing: Firing, why: str) -> None:
+def _count_failure(tx: Transaction, setup: Setup, trigger: Trigger, firing: Firing, why: str) -> None:
     end(tx, firing, "failed", why)
-    trigger = tx.triggers.update(schedule.trigger, failures=schedule.trigger.failures + 1)
+    if not trigger.is_schedule:
+        tell_owners(tx, setup, trigger, tx.firings.get(firing.id))
+        return
+    trigger = tx.triggers.update(trigger, failures=trigger.failures + 1)
+    schedule = Schedule.of(tx, trigger)
     tx.emit("schedule.failed", trigger.bot, schedule=schedule.name)
     if trigger.failures >= MOST_FAILURES and trigger.state == "active":
         schedule.pause_and_tell(tx, setup, f"It failed {MOST_FAILURES} times in a row, last with: {why}")

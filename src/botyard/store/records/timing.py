@@ -1,9 +1,10 @@
 """What happens later."""
 
+from dataclasses import field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from botyard.common.timing import CatchUp, TimingKind
+from botyard.common.timing import CatchUp
 from botyard.common.words import Actor, Address
 from botyard.store.columns import Redacted, index, record, unique
 
@@ -29,7 +30,9 @@ class Trigger:
     name: str
     """The id that people see."""
     in_file: bool = False
-    kind: TimingKind
+    is_schedule: bool = True
+    """Otherwise a bot declares it under `triggers`, with its subscriptions, which have no rows."""
+    kind: Literal["cron", "every", "at", "delay", "webhook"]
     value: str
     timezone: str
     catch_up: CatchUp
@@ -41,6 +44,10 @@ class Trigger:
     """Runs in a row that could not do their job."""
     created_at: datetime
 
+    @property
+    def noun(self) -> str:
+        return "schedule" if self.is_schedule else "trigger"
+
 
 @record("subscriptions", index("trigger_id"), index("home"))
 class Subscription:
@@ -48,7 +55,7 @@ class Subscription:
 
     id: int = 0
     trigger_id: str
-    action: Literal["prompt", "text", "wake"]
+    action: Literal["prompt", "text", "wake", "session", "graph"]
     text: Redacted[str]
     actor: Actor
     bot: str
@@ -74,12 +81,55 @@ class Subscription:
 
 @record("firings", index("trigger_id", "outcome"), index("conversation_id"), index("budget_id"))
 class Firing:
+    """What one subscription made of one firing."""
+
     id: int = 0
     trigger_id: str
+    subscription: str = ""
+    """Its id in the bot's definition. Empty for a schedule, and for what concerns the whole trigger."""
+    thread_key: Redacted[str] = ""
     due_at: datetime
-    outcome: Literal["running", "posted", "silent", "failed", "stopped", "woke", "skipped", "missed"]
+    outcome: Literal[
+        "queued",
+        "running",
+        "posted",
+        "silent",
+        "failed",
+        "stopped",
+        "woke",
+        "kept",
+        "filtered",
+        "skipped",
+        "missed",
+    ]
+    job: Redacted[dict[str, Any]] = field(default_factory=dict)
+    """While it is queued, what its templates gave."""
+    has_run: bool = False
     result: Redacted[str] = ""
     late_note: str = ""
     conversation_id: str | None = None
     budget_id: str | None = None
+    created_at: datetime
+
+    @property
+    def lane(self) -> dict[str, Any]:
+        """Picks out the firings whose runs follow one another."""
+        return {
+            "trigger_id": self.trigger_id,
+            "subscription": self.subscription,
+            "thread_key": self.thread_key,
+        }
+
+
+@record("occurrences", index("trigger_id"))
+class Occurrence:
+    """What a firing brought, kept for the sessions that have yet to wait for it."""
+
+    id: int = 0
+    trigger_id: str
+    values: Redacted[dict[str, Any]]
+    """What filters and templates may name."""
+    outside_content: bool
+    last_input: int
+    """The newest input at the time, which tells exactly which sessions had begun."""
     created_at: datetime
