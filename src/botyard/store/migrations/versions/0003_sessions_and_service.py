@@ -18,7 +18,12 @@ def upgrade() -> None:
         "conversations", sa.Column("modelless", sa.Boolean, nullable=False, server_default=sa.false())
     )
     op.add_column("conversations", sa.Column("workspace_id", sa.Text))
+    op.add_column("firings", sa.Column("subscription", sa.Text, nullable=False, server_default=""))
+    op.add_column("firings", sa.Column("thread_key", sa.Text, nullable=False, server_default=""))
+    op.add_column("firings", sa.Column("job", sa.JSON, nullable=False, server_default="{}"))
+    op.add_column("firings", sa.Column("has_run", sa.Boolean, nullable=False, server_default=sa.false()))
     op.add_column("posts", sa.Column("opens_thread", sa.Text, nullable=False, server_default=""))
+    op.add_column("triggers", sa.Column("is_schedule", sa.Boolean, nullable=False, server_default=sa.true()))
     op.create_table(
         "coding_sessions",
         sa.Column("id", sa.Text, nullable=False),
@@ -56,6 +61,17 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "occurrences",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("trigger_id", sa.Text, nullable=False),
+        sa.Column("values", sa.JSON, nullable=False),
+        sa.Column("outside_content", sa.Boolean, nullable=False),
+        sa.Column("last_input", Whole, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_occurrences"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "watches",
         sa.Column("id", Whole, nullable=False),
         sa.Column("conversation_id", sa.Text, nullable=False),
@@ -90,6 +106,7 @@ def upgrade() -> None:
     op.create_index("ix_graph_runs_wait_id", "graph_runs", ["wait_id"])
     op.create_index("ix_node_runs_run_id_strand", "node_runs", ["run_id", "strand"])
     op.create_index("ix_node_runs_wait_id", "node_runs", ["wait_id"])
+    op.create_index("ix_occurrences_trigger_id", "occurrences", ["trigger_id"])
     op.create_index("ix_watches_conversation_id", "watches", ["conversation_id"])
     op.create_index("ix_watches_wait_id", "watches", ["wait_id"])
     op.create_index("ix_workspaces_bot_audience", "workspaces", ["bot", "audience"])
