@@ -42,7 +42,7 @@ _CONDUCT = {
     ),
     "child": "Another agent has given you a task. Finish by calling task_complete with the result.",
     "firing": (
-        "A schedule or a trigger has started you, and nobody is waiting. Your last reply is posted in a chat. "
+        "A schedule or trigger has started you, and nobody is waiting. Your last reply is posted in a chat. "
         f"If there is nothing worth saying, reply exactly {SILENCE}. "
         f"If you could not do the job, reply {CANNOT} and the reason."
     ),
