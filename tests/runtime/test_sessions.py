@@ -223,7 +223,9 @@ async def test_the_fence_and_the_outside_mark_go_in_with_it(serve):
     bot.model.script = after_reading_a_page
     await bot.say("go")
     working = next(seen for seen in bot.model.requests if seen.instructions.startswith("Work."))
-    assert set(working.tools) == {*fence, "work__task_complete"}
+    assert "workspace__write" in working.tools
+    others = {name for name in working.tools if not name.startswith("workspace__")}
+    assert others == {*fence, "work__task_complete"}
     (wait,) = await bot.read(lambda tx: tx.waits.find(state="open"))
     assert await bot.read(lambda tx: tx.budgets.get(wait.budget_id).outside_content)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from botyard.common.names import suggest
-from botyard.common.words import Origin
+from botyard.common.words import Origin, Surface
 from botyard.runtime import logbook, sessions
 from botyard.runtime.budgets import mark_outside_content
 from botyard.runtime.contexts import AtomicContext
@@ -60,7 +60,7 @@ def start_session(
         source=context.agent,
         workspace=workspace,
         template=template,
-        fence=step.conversation.fence,
+        fence=_fence(context),
     )
     return (
         f"Started session {session.id} in workspace {session.workspace_id}. "
@@ -99,6 +99,14 @@ def logs(context: AtomicContext, session_id: str, last: Annotated[int, Field(ge=
     kept = (replace(each, text=_unless_forgotten(context, session, each.text)) for each in lines)
     heading = _unless_forgotten(context, session, _shown(context, session))
     return "\n".join([heading, *(logbook.as_text(each, LONGEST_LOG_LINE) for each in kept)])
+
+
+def _fence(context: AtomicContext) -> tuple[str, ...]:
+    """One that was set on a chat could not name the workspace's tools, so `start_session` stands for them."""
+    fence = context.step.conversation.fence
+    if fence and context.surface is Surface.CHAT:
+        return (*fence, *(tool.id for tool in context.setup.catalog["workspace"]))
+    return fence
 
 
 def _overseer(context: AtomicContext) -> Overseer:
