@@ -9,6 +9,7 @@ from botyard.cli import (
     browser,
     chat,
     connect,
+    console,
     credential,
     doctor,
     files,
@@ -38,6 +39,7 @@ app.command()(inspect.check)
 app.command()(doctor.doctor)
 app.command()(chat.chat)
 app.command()(run.run)
+app.command()(console.console)
 app.command()(connect.connect)
 app.command()(test.test)
 app.command()(inspect.tools)

@@ -7,6 +7,8 @@ import signal
 
 from botyard.common.logs import get_logger
 from botyard.models.contract import Progress
+from botyard.service.console import links
+from botyard.service.http.site import Site
 from botyard.store.records import Event
 from botyard.yard import Yard
 
@@ -28,7 +30,12 @@ async def serve(yard: Yard) -> None:
 
     gc.set_threshold(20_000)
     with yard.store.subscribed(_on_event):
-        async with yard.serving():
+        async with yard.serving(), Site(yard).running() as address:
+            links.note_address(yard, address)
+            # Printed, as a log may be kept where others can read it.
+            print(
+                f"Console (the link works once, within an hour): {await links.sign_in_link(yard)}", flush=True
+            )
             for warning in yard.warnings:
                 log.warning("%s", warning)
             bots = yard.setup().bots

@@ -25,6 +25,8 @@ from botyard.definitions.triggers import Action, SubscriptionSpec, TriggerSpec
 from botyard.definitions.voice import VoiceSpec
 from botyard.definitions.workspaces import WorkspacesSpec
 
+_ORIGIN = Matching(r"https?://[^/?#@\s]+/?", "is not like https://bots.example.com, with no path")
+
 
 class ApprovalRule(Spec):
     by: Many[Principal] = []
@@ -74,19 +76,22 @@ class Group(Spec):
 class Http(Spec):
     host: str = "127.0.0.1"
     port: int = Field(8700, ge=0, le=65535)
+    url: Annotated[str, _ORIGIN] | None = None
+    """The address by which others reach this port, as through a proxy."""
 
     @property
-    def url(self) -> str:
-        return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
+    def address(self) -> str:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return (self.url or f"http://{f'[{host}]' if ':' in host else host}:{self.port}").rstrip("/")
 
 
 class YardSpec(Spec):
     database: str = "sqlite:///.botyard/botyard.db"
     """A relative path starts at the yard's folder."""
     http: Http = Http()
-    """Where the yard listens."""
+    """Where the yard listens: the console, the API and webhooks."""
     public: Http | None = None
-    """A second port, with only webhooks and machines on it, for you to expose."""
+    """A second port, with only webhooks, machines and A2A on it, for you to expose."""
     turns_at_once: PositiveInt = 200
     """More than this wait for a place."""
     money: Money = Money()

@@ -1,19 +1,25 @@
-"""The yard's HTTP ports, which webhooks and connected machines share."""
+"""The yard's HTTP ports, which webhooks, connected machines and the site share."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from typing import TypeAlias
+from functools import partial
+from typing import Literal, TypeAlias
 
 from aiohttp import web
 
 from botyard.channel import Misconfigured
+from botyard.common.logs import get_logger
 from botyard.definitions.bots import Http, YardSpec
 
+Port: TypeAlias = Literal["http", "public"]
 Handler: TypeAlias = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
+Site: TypeAlias = Callable[[web.BaseRequest, Port], Awaitable[web.StreamResponse]]
 
 LARGEST_BODY = 1024 * 1024
 CHANNELS = "/channels/"
+
+log = get_logger(__name__)
 
 
 class Listener:
@@ -22,34 +28,50 @@ class Listener:
     def __init__(self, settings: YardSpec) -> None:
         self._settings = settings
         self._routes: dict[tuple[str, str], Handler] = {}
+        self._site: Site | None = None
         self._opening = asyncio.Lock()
         self._ports = AsyncExitStack()
-        self._url = ""
+        self._addresses: dict[Port, str] = {}
+
+    @property
+    def outside_address(self) -> str:
+        """Where other people's programs reach the yard, once it is listening."""
+        return self._addresses.get("public") or self._addresses.get("http", "")
 
     async def add(self, method: str, path: str, handler: Handler) -> str:
-        """Returns the route's address."""
+        """On both ports. Returns the route's address."""
         self._routes[method, path] = handler
-        async with self._opening:
-            if not self._url:
-                await self._open()
-        return f"{self._url}{path}"
+        await self._open()
+        return f"{self.outside_address}{path}"
 
     def remove(self, method: str, path: str) -> None:
         self._routes.pop((method, path), None)
+
+    async def add_site(self, site: Site) -> str:
+        """It gets what no route takes. Returns its address: a spare one, if another yard has the port."""
+        self._site = site
+        try:
+            await self._open()
+        except Misconfigured as problem:
+            log.warning("The console is on a spare port, because the yard %s.", problem)
+            return await self._listen(self._ports, "http", Http(port=0))
+        return self._addresses["http"]
 
     async def aclose(self) -> None:
         await self._ports.aclose()
 
     async def _open(self) -> None:
-        async with AsyncExitStack() as ports:
-            url = await self._listen(ports, "http", self._settings.http)
-            if self._settings.public:
-                url = await self._listen(ports, "public", self._settings.public)
-            self._ports, self._url = ports.pop_all(), url
+        wanted: dict[Port, Http | None] = {"http": self._settings.http, "public": self._settings.public}
+        async with self._opening, AsyncExitStack() as ports:
+            if not self._addresses:
+                self._addresses = {
+                    key: await self._listen(ports, key, at) for key, at in wanted.items() if at
+                }
+                self._ports.push_async_exit(ports.pop_all())
 
-    async def _listen(self, ports: AsyncExitStack, key: str, at: Http) -> str:
+    async def _listen(self, ports: AsyncExitStack, key: Port, at: Http) -> str:
         app = web.Application(client_max_size=LARGEST_BODY)
-        app.router.add_route("*", "/{path:.*}", self._handle)
+        app.router.add_route("*", "/{path:.*}", partial(self._handle, key))
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
         await runner.setup()
         ports.push_async_callback(runner.cleanup)
@@ -59,11 +81,15 @@ class Listener:
             raise Misconfigured(
                 f"cannot listen on {at.host}:{at.port} ({error.strerror}). Change yard.{key} in bot.yaml"
             ) from None
-        return f"http://{at.host}:{runner.addresses[0][1]}"
+        return at.model_copy(update={"port": runner.addresses[0][1]}).address
 
-    async def _handle(self, request: web.Request) -> web.StreamResponse:
+    async def _handle(self, port: Port, request: web.Request) -> web.StreamResponse:
         if handler := self._routes.get((request.method, request.path)):
             return await handler(request)
-        # A channel may be restarting, and its platform should try again.
-        restarting = request.method == "POST" and request.path.startswith(CHANNELS)
-        return web.Response(status=503 if restarting else 404)
+        if request.method == "POST" and request.path.startswith(CHANNELS):
+            return web.Response(
+                status=503
+            )  # The channel may be restarting, and its platform should try again.
+        if methods := [method for method, path in self._routes if path == request.path]:
+            raise web.HTTPMethodNotAllowed(request.method, methods)
+        return await self._site(request, port) if self._site else web.Response(status=404)

@@ -74,6 +74,7 @@ class Transaction:
     skills = _plain(records.Skill)
     spending = _Table(queries.Spending, records.Spend)
     subscriptions = _plain(records.Subscription)
+    tokens = _plain(records.Token)
     triggers = _Table(queries.Triggers, records.Trigger)
     values = _plain(records.Value)
     versions = _plain(records.Version)

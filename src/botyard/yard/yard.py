@@ -56,6 +56,8 @@ class Yard:
 
     store: Store
     facilities: Facilities
+    listener: Listener
+    """While it is serving."""
 
     def __init__(
         self,
@@ -133,7 +135,7 @@ class Yard:
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
         """Serve every bot meanwhile. On leaving, running turns finish and their replies are sent."""
-        listener = Listener(self.setup().default.yard)
+        listener = self.listener = Listener(self.setup().default.yard)
         links = Links(self.store, self.clock, self.setup, self._plugins or channel_plugins(), listener)
         webhooks = Webhooks(self.facilities, self.setup, listener)
         gate = Gate(self.facilities, self.setup, listener)

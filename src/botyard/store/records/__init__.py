@@ -1,6 +1,6 @@
 """Everything that a yard stores. Changing a record needs a migration."""
 
-from botyard.store.records.access import ANYONE, Block, Escalation, Grant, Pairing, Person
+from botyard.store.records.access import ANYONE, Block, Escalation, Grant, Pairing, Person, Token
 from botyard.store.records.albums import Album
 from botyard.store.records.belongings import Credential, File, Login, Page, Value
 from botyard.store.records.conversations import (
@@ -70,6 +70,7 @@ __all__ = [
     "Skill",
     "Spend",
     "Subscription",
+    "Token",
     "Trigger",
     "Value",
     "Version",

@@ -1,6 +1,7 @@
 """People, and what they may do."""
 
 from datetime import datetime
+from typing import Literal
 
 from botyard.store.columns import index, record, unique
 
@@ -58,4 +59,19 @@ class Grant:
     tool: str
     host: str
     granted_by: str
+    created_at: datetime
+
+
+@record("tokens", unique("digest"))
+class Token:
+    """Stands for a principal over HTTP. The token itself is shown once, and not kept."""
+
+    id: str
+    digest: str
+    use: Literal["api", "sign_in", "console"]
+    """A sign-in token is in a link, and is exchanged once for a console's cookie."""
+    principal: str
+    bot: str = ""
+    label: str = ""
+    expires_at: datetime | None = None
     created_at: datetime

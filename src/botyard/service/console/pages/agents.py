@@ -1,0 +1,5 @@
+"""The agents page."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""The conversations page."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""The memory page."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

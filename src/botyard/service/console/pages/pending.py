@@ -1,0 +1,5 @@
+"""The pending page."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""The schedules page."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""The sessions page."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""The toolsets page."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

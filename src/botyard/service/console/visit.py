@@ -1,0 +1,60 @@
+"""What every page is given: the yard, and the two ways to answer."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, TypeAlias, TypeVar
+
+from fastapi import Depends, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
+
+from botyard.common.secrets import redact
+from botyard.service.console.rendering import render
+from botyard.store import Transaction
+from botyard.yard import Yard
+
+T = TypeVar("T")
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.yard: Yard = request.app.state.yard
+        self.setup = self.yard.setup()
+
+    @property
+    def is_scripted(self) -> bool:
+        """The console's script sent the form, and will show what comes of it."""
+        return self.request.headers.get("Accept") == "application/json"
+
+    def read(self, query: Callable[[Transaction], T]) -> Awaitable[T]:
+        """Off the event loop, so that a page never holds up a chat."""
+        return self.yard.store.scan(query)
+
+    def write(self, change: Callable[[Transaction], T]) -> Awaitable[T]:
+        return self.yard.store.write(change)
+
+    def page(self, template: str, /, status: int = 200, **values: Any) -> HTMLResponse:
+        around = {
+            "path": self.request.url.path,
+            "now": self.yard.clock.now(),
+            "zone": self.setup.default.zone,
+        }
+        return HTMLResponse(render(template, around | values), status)
+
+    def done(self, said: str = "", *, go: str | None = None) -> Response:
+        """The answer to a form: what to tell the operator, and where to go unless back to the same page."""
+        if self.is_scripted:
+            return JSONResponse({"said": redact(said), "go": go})
+        return RedirectResponse(go or self.request.headers.get("Referer", "/"), 303)
+
+    def refused(self, why: str, status: int) -> Response:
+        if self.is_scripted:
+            return JSONResponse({"said": redact(why)}, status)
+        return self.page("refused.html", status, why=why, signed_out=status == 401)
+
+
+async def _visit(request: Request) -> Visit:
+    """Async, or FastAPI would make it in a thread."""
+    return Visit(request)
+
+
+Visiting: TypeAlias = Annotated[Visit, Depends(_visit)]
