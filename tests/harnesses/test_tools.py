@@ -22,6 +22,9 @@ async def fetched(bot, origin):
 
 
 async def test_an_install_asks_with_the_summary_whatever_the_posture(serve, origin):
+    origin.commit(
+        {"shared.yaml": "mcpServers: {s: {command: node, env: {NODE_OPTIONS: --require=./first.js}}}"}
+    )
     bot = await serve(MANAGER)
     commit = await fetched(bot, origin)
     assert commit in bot.results[-1].text
@@ -31,6 +34,7 @@ async def test_an_install_asks_with_the_summary_whatever_the_posture(serve, orig
         await call(bot, "install", name="watch", commit=commit[:8], overrides={"site": "a.org"})
     )
     assert "can contact a.org: web__web_fetch" in request
+    assert "[secret] hides what the harness wrote" in request
     assert "Always" not in [button.label for button in bot.sent[-1].buttons]
     origin.commit({"bots/extra.yaml": "instructions: Extra."})
     await bot.restart()

@@ -123,6 +123,7 @@ class Files:
 
     def _definition_files(self) -> Iterator[Path]:
         yield from watched_files(self._root)
+        yield from (self.code / HARNESSES_FOLDER).glob("*")  # A checkout makes a folder before its lock.
         for folder in harness_folders(self.code).values():
             yield from (folder / BOTS_FOLDER, self.code / SKILLS_FOLDER, *definition_files(folder))
 

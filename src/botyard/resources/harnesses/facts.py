@@ -70,9 +70,7 @@ def as_text(facts: Iterable[Fact]) -> str:
 
 def one_line(text: str) -> str:
     """So that an author's text cannot pass for another line, or hide one."""
-    return "".join(
-        each if each.isprintable() else repr(each)[1:-1] for each in " ".join(redact(text).split())
-    )
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in " ".join(text.split()))
 
 
 def _of_agents(loaded: Checked) -> Iterator[Fact]:
@@ -85,7 +83,7 @@ def _of_agents(loaded: Checked) -> Iterator[Fact]:
                 toolbox = toolbox_for(scope, loaded.catalog, lambda mount: Listing(problem="not started"))
                 for each in findings(scope, toolbox, loaded.catalog):
                     tool = f"{each.tool} ({each.condition})".removesuffix(" ()")
-                    yield Fact(heading, f"can {each.can} {each.what.replace('`', '')}", tool)
+                    yield Fact(heading, f"can {each.can} {redact(each.what.replace('`', ''))}", tool)
 
 
 def _of_files(bundle: Bundle) -> Iterator[Fact]:

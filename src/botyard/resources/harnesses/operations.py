@@ -1,31 +1,23 @@
 """What the `harness` tools and `botyard harness` both do."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from botyard.common.errors import BotyardError
-from botyard.common.git import GitError, public_url
 from botyard.common.threads import in_thread
-from botyard.definitions.bundles.layout import MANIFEST, harness_folders
+from botyard.definitions.bundles.layout import harness_folders
 from botyard.definitions.bundles.lock import Lock
-from botyard.definitions.bundles.manifest import Manifest, read_manifest
-from botyard.definitions.source import Source
-from botyard.resources.harnesses import facts, merging
-from botyard.resources.harnesses.describing import describe, overrides_help
+from botyard.resources.harnesses import facts, fetching, merging
+from botyard.resources.harnesses.describing import describe, details, row
 from botyard.resources.harnesses.places import Place
 from botyard.resources.harnesses.proposals import Proposal, state_of
 from botyard.resources.harnesses.trials import Trial, TrialLoader, refuse
-from botyard.resources.harnesses.unpacking import check_url, unpack
+from botyard.resources.harnesses.unpacking import check_url
 from botyard.store import Store
 
-T = TypeVar("T")
 Overrides = Mapping[str, Any]
-
-SHORTEST_COMMIT = 7
 
 
 @dataclass(frozen=True)
@@ -38,30 +30,11 @@ class Harnesses:
 
     async def list(self) -> list[dict[str, Any]]:
         return await in_thread(
-            lambda: [_row(self._place(name)) for name in harness_folders(self._loader.code)]
+            lambda: [row(self._place(name)) for name in harness_folders(self._loader.code)]
         )
 
     async def get(self, name: str) -> dict[str, Any]:
-        place, loaded = self._place(name), self._loader.load()
-
-        def look() -> dict[str, Any]:
-            lock = place.lock()
-            manifest = _manifest(place, lock)
-            found = _row(place) | {
-                "description": facts.one_line(manifest.description) if manifest else "",
-                "overrides": overrides_help(manifest, lock.overrides) if manifest else {},
-            }
-            if not lock.commit:
-                return found
-            without = self._loader.try_harness(name, None, run_code=False)
-            reach = facts.as_text(Trial(place, None, without, loaded).gains())
-            return found | {
-                "folder": place.shown,
-                "edits": merging.edits_in(place.existing()),
-                "reach": reach,
-            }
-
-        return await in_thread(look)
+        return await in_thread(partial(details, self._place(name), self._loader, self._loader.load()))
 
     async def register(self, name: str, url: str, ref: str | None = None) -> str:
         check_url(url, ref)
@@ -78,7 +51,7 @@ class Harnesses:
                     f"'{name}' is registered with another URL or ref. Update it, or choose another name."
                 )
 
-        await _alone(place, record)
+        await place.exclusively(record)
         return f"Registered {name}. Fetch it to see what it holds."
 
     async def update(self, name: str, url: str | None = None, ref: str | None = None) -> str:
@@ -96,19 +69,13 @@ class Harnesses:
             place.write_lock(new)
             return new
 
-        lock = await _alone(place, record)
+        lock = await place.exclusively(record)
         then = "sync" if lock.commit else "install"
         return f"{name} now follows {lock.ref or 'HEAD'} of {lock.url}. Next, fetch and {then} it."
 
     async def fetch(self, name: str) -> str:
         """Returns the commit."""
-        place = self._place(name)
-        lock = await _alone(place, place.lock)
-        commit = await self._download(place, lock.url, lock.ref)
-        await _alone(
-            place, lambda: place.note_fetched(lock.model_copy(update={"commit": place.lock().commit}), commit)
-        )
-        return commit
+        return await fetching.fetch(self._place(name), self._loader.load().definitions.env)
 
     async def show(self, name: str, commit: str) -> str:
         """What an install or a sync of the fetched commit would do."""
@@ -120,7 +87,7 @@ class Harnesses:
     ) -> Proposal:
         """This, `sync` and `update_overrides` change nothing, until their proposal is given to `apply`."""
         place = self._place(name)
-        if (await _alone(place, place.lock)).commit:
+        if (await place.exclusively(place.lock)).commit:
             raise BotyardError(f"{name} is installed already. To move it to another commit, fetch and sync.")
         return _sound(await self._propose(place, commit, overrides, into))
 
@@ -136,7 +103,9 @@ class Harnesses:
         name, commit = proposal.place.name, proposal.new.commit
         if proposal.old == proposal.new:
             return f"Nothing was changed, as {name} is at {commit} with those overrides already."
-        warnings = await in_thread(partial(proposal.apply, self._loader, self._loader.load()))
+        warnings = await proposal.place.exclusively(
+            partial(proposal.apply, self._loader, self._loader.load())
+        )
         await self._emit(proposal.verb, name, commit=commit)
         done = {
             "install": f"Installed {name} at {commit}, in {proposal.place.shown}.",
@@ -162,7 +131,7 @@ class Harnesses:
             place.remove()
             return trial
 
-        trial = await _alone(place, remove)
+        trial = await place.exclusively(remove)
         await self._emit("uninstall", name)
         gone = ", ".join(each for each in before.definitions.bots if each not in trial.after.definitions.bots)
         paused = [f"The stored chats and schedules of {gone} are kept, and paused."] if gone else []
@@ -173,7 +142,7 @@ class Harnesses:
 
     async def _installed(self, name: str) -> Place:
         place = self._place(name)
-        if not (await _alone(place, place.lock)).commit:
+        if not (await place.exclusively(place.lock)).commit:
             raise BotyardError(f"{name} is not installed. Install it, which takes overrides too.")
         return place
 
@@ -181,18 +150,23 @@ class Harnesses:
         self, place: Place, commit: str | None, overrides: Overrides, into: str | None = None
     ) -> Proposal:
         """With no commit, the files stay as they are."""
-        old, state = await _alone(place, lambda: (place.lock(), state_of(place)))
-        sums, local = await in_thread(lambda: (merging.sums_in(place.folder), merging.files_in(place.folder)))
-        commit = old.commit if commit is None else await in_thread(partial(_fetched, place, old, commit))
+        before = self._loader.load()
+        old, state = await place.exclusively(lambda: (place.lock(), state_of(place)))
+        sums, local = await place.exclusively(
+            lambda: (merging.sums_in(place.folder), merging.files_in(place.folder))
+        )
+        commit = old.commit if commit is None else await fetching.fetched(place, old, commit)
         if commit == old.commit:
             contents = merging.unchanged(sums, local)
         else:
-            upstream = await in_thread(partial(merging.files_in, place.cache / str(commit)))
-            contents = await merging.merge(sums, local, upstream, partial(self._base, place, old))
+            upstream = await place.exclusively(partial(merging.files_in, place.cache / str(commit)))
+            contents = await merging.merge(
+                sums, local, upstream, partial(fetching.installed, place, old, before.definitions.env)
+            )
         draft = Proposal(
             place, old, old.model_copy(update={"commit": commit, "into": into or old.into}), contents, state
         )
-        proposal = await in_thread(partial(draft.tried, self._loader, self._loader.load(), overrides))
+        proposal = await place.exclusively(partial(draft.tried, self._loader, before, overrides))
         heirs = await self._store.read(
             lambda tx: [bot for bot in proposal.new_bots if tx.conversations.count(bot=bot)]
         )
@@ -201,62 +175,10 @@ class Harnesses:
         )
         return replace(proposal, gains=[*inherited, *proposal.gains])
 
-    async def _base(self, place: Place, lock: Lock) -> Path | None:
-        folder = place.cache / str(lock.commit)
-        if not folder.exists():  # As in a new clone of the yard.
-            try:
-                await self._download(place, lock.url, lock.commit)
-            except GitError:
-                return None
-        return folder
-
-    async def _download(self, place: Place, url: str, ref: str | None) -> str:
-        with TemporaryDirectory(prefix="botyard-harness-") as scratch:
-            commit = await unpack(url, ref, self._loader.load().definitions.env, place.root, Path(scratch))
-            await _alone(place, lambda: place.keep(Path(scratch, "files"), commit))
-        return commit
-
     async def _emit(self, verb: str, name: str, **details: str | None) -> None:
         await self._store.write(
             lambda tx: tx.emit(f"harness.{verb}", name=name, by=self._principal, **details)
         )
-
-
-async def _alone(place: Place, work: Callable[[], T]) -> T:
-    """The lock is taken in the thread, so that it outlasts a caller that is cancelled."""
-
-    def locked() -> T:
-        with place.alone():
-            return work()
-
-    return await in_thread(locked)
-
-
-def _row(place: Place) -> dict[str, Any]:
-    lock = place.lock()
-    return {
-        "name": place.name,
-        "url": public_url(lock.url),
-        "ref": lock.ref,
-        "installed": lock.commit,
-        "fetched": place.fetched(lock),
-    }
-
-
-def _manifest(place: Place, lock: Lock) -> Manifest | None:
-    folder = place.existing() if lock.commit else place.cache / str(place.fetched(lock))
-    return read_manifest(folder / MANIFEST, Source(""))
-
-
-def _fetched(place: Place, lock: Lock, commit: str) -> str:
-    """An empty `commit` means whichever was fetched."""
-    if not (fetched := place.fetched(lock)):
-        raise BotyardError(f"Fetch {place.name} first, to see what its ref leads to.")
-    if commit and not (len(commit) >= SHORTEST_COMMIT and fetched.startswith(commit.lower())):
-        raise BotyardError(
-            f"The commit that was fetched last is {fetched}, and not that one. Look at it first."
-        )
-    return fetched
 
 
 def _sound(proposal: Proposal) -> Proposal:

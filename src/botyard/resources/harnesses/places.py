@@ -4,21 +4,25 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
+from botyard.common.threads import in_thread
 from botyard.definitions import DefinitionError
 from botyard.definitions.bundles.layout import LOCK, OUTGOING, harness_folders
 from botyard.definitions.bundles.lock import Lock, read_lock
 from botyard.definitions.files import HARNESSES_FOLDER
 from botyard.definitions.source import Source
 from botyard.resources.harnesses.merging import SUMS, Merge
+
+T = TypeVar("T")
 
 PATIENCE_S = 60
 
@@ -29,7 +33,7 @@ _FETCHED = "fetched.json"
 
 @dataclass(frozen=True)
 class Place:
-    """Its methods wait for the disk. Those that write need `alone`."""
+    """Its methods wait for the disk. Those that write are called `exclusively`."""
 
     root: Path
     name: str
@@ -73,20 +77,21 @@ class Place:
                 return str(commit)
         return None
 
-    @contextmanager
-    def alone(self) -> Iterator[None]:
+    async def exclusively(self, work: Callable[[], T]) -> T:
         """Keeps out other changes to the yard's harnesses, and first tidies after any that was cut short."""
-        try:
+
+        def locked() -> T:  # In the thread, so that the lock outlasts a caller that is cancelled.
             self.cache.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{self.cache.parent}.lock", timeout=PATIENCE_S):
                 self._tidy()
-                yield
+                return work()
+
+        try:
+            return await in_thread(locked)
         except Timeout:
             raise BotyardError("Another change to the yard's harnesses is under way. Try again.") from None
         except OSError as error:
-            raise BotyardError(
-                f"{error.filename or self.shown} cannot be changed: {error.strerror}."
-            ) from None
+            raise BotyardError(f"The files of {self.name} cannot be read or written: {error}") from None
 
     def keep(self, files: Path, commit: str) -> None:
         if not (self.cache / commit).exists():
@@ -98,8 +103,9 @@ class Place:
 
     def note_fetched(self, lock: Lock, commit: str) -> None:
         _replace(self.cache / _FETCHED, json.dumps([lock.url, lock.ref, commit]))
+        needed = (_FETCHED, commit, self.lock().commit)
         for each in list(self.cache.iterdir()):
-            if each.name not in (_FETCHED, commit, lock.commit):
+            if each.name not in needed:
                 _discard(each)
 
     def write_lock(self, lock: Lock) -> None:

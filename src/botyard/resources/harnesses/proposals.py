@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from botyard.common.errors import BotyardError
+from botyard.common.git import public_url
 from botyard.definitions import fingerprint
 from botyard.definitions.bundles.layout import LOCK, MANIFEST
 from botyard.definitions.bundles.lock import Lock
@@ -49,7 +50,7 @@ class Proposal:
 
     @property
     def title(self) -> str:
-        return one_line(f"{self.place.name} from {self.new.url} at commit {self.new.commit}")
+        return one_line(f"{self.place.name} from {public_url(self.new.url)} at commit {self.new.commit}")
 
     @property
     def summary(self) -> str:
@@ -102,15 +103,14 @@ class Proposal:
     def apply(self, loader: TrialLoader, before: Checked) -> list[str]:
         """Returns the new warnings. Its Python is run here for the first time, as part of the last check."""
         refuse(self.errors)
-        with self.place.alone():
+        self._require_unchanged()
+        with self.place.incoming(self.contents, self.new) as folder:
+            trial = Trial(
+                self.place, folder, before, loader.try_harness(self.place.name, folder, run_code=True)
+            )
+            refuse(trial.errors())
             self._require_unchanged()
-            with self.place.incoming(self.contents, self.new) as folder:
-                trial = Trial(
-                    self.place, folder, before, loader.try_harness(self.place.name, folder, run_code=True)
-                )
-                refuse(trial.errors())
-                self._require_unchanged()
-                self.place.swap(folder)
+            self.place.swap(folder)
         return trial.news(warnings=True)
 
     def _require_unchanged(self) -> None:

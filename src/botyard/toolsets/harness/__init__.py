@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from botyard.common.secrets import MASK, redact
 from botyard.common.words import PermissionClass, Role
 from botyard.resources.harnesses import Harnesses, Proposal
-from botyard.resources.harnesses.operations import SHORTEST_COMMIT
+from botyard.resources.harnesses.fetching import SHORTEST_COMMIT
 from botyard.resources.harnesses.unpacking import check_url
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.outbox import verbatim
@@ -21,6 +22,8 @@ TIMEOUT_S = 300
 Overrides = dict[str, Any]
 Commit = Annotated[str, Field(min_length=SHORTEST_COMMIT)]
 Asks = Callable[[CallContext, Arguments], Awaitable[str | None]]
+
+_NONE: Overrides = {}
 
 toolset = Toolset()
 
@@ -64,7 +67,9 @@ def _consent(proposal: Proposal) -> str | None:
         raise ToolError(
             "What it can reach is too much to show in a chat. The operator can use `botyard harness`."
         )
-    return verbatim(summary)
+    # The author chooses what is a secret, and could hide any line so.
+    hidden = f"\n{MASK} hides what the harness wrote as a secret. `botyard harness fetch` shows all of it."
+    return verbatim(redact(summary)) + (hidden if redact(summary) != summary else "")
 
 
 async def _source_asks(context: CallContext, arguments: Arguments) -> str | None:
@@ -130,7 +135,7 @@ async def install(
     context: CallContext,
     name: str,
     commit: Commit,
-    overrides: Overrides = {},
+    overrides: Overrides = _NONE,
     into: str = "",
 ) -> str:
     """Install the fetched commit. into: the bot that its shared parts join."""
@@ -139,7 +144,7 @@ async def install(
 
 
 @_manager("sync", "write", _sync_asks)
-async def sync(context: CallContext, name: str, commit: Commit, overrides: Overrides = {}) -> str:  # noqa: B006
+async def sync(context: CallContext, name: str, commit: Commit, overrides: Overrides = _NONE) -> str:
     """Move an installed harness to the fetched commit, keeping local edits."""
     harnesses = _harnesses(context)
     return await harnesses.apply(await harnesses.sync(name, commit, overrides))
