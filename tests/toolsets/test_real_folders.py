@@ -157,6 +157,7 @@ async def test_the_yard_itself_stays_out_of_reach(start, tmp_path, database, cod
         "bot.yaml",
         "bot.yml",
         "bots/new.yaml",
+        "harnesses/new/bots/new.yaml",
         code,
         code.replace("own", "ssl"),
         ".git/hooks/pre-commit",
