@@ -158,6 +158,36 @@ async def test_a_cycle_stops_at_its_bound_and_the_run_keeps_its_definition(start
     assert (await bot.press("no"))[-1] == "<Give up>"
 
 
+async def test_an_answer_that_matches_no_case_has_the_question_asked_again(start):
+    graphs = """
+    main:
+      inputs: {sizes: {type: list, default: [S, M]}}
+      nodes: {size: {question: Which?, choices: "{{ sizes }}", cases: {s: end, m: end}}}
+    """
+    bot = await start(graphs)
+    await bot.say("go")
+    (item,) = await bot.read(pending.awaiting)
+    assert "Please answer with one of: s, m" in "".join(await bot.say(f"/answer {item.id} XL"))
+    assert (await bot.press("M"))[-1] == "M"
+
+
+async def test_a_graph_cannot_hold_the_process_with_computing(start, monkeypatch):
+    monkeypatch.setattr("botyard.runtime.graphs.runner.LONGEST_STRETCH_S", -1)
+    bot = await start("main: {nodes: {a: {branch: '1', cases: {1: a, 2: end}, max_visits: 400}}}")
+    assert "The graph computed for over" in (await bot.say("go"))[0]
+    assert await nothing_is_left(bot)
+
+
+async def test_an_owner_can_create_a_graph_in_the_chat_and_its_nodes_keep_their_order(serve):
+    bot = await serve(BOT, FILES)
+    nodes = {"z": {"tool": "shout", "with": {"text": "z", "times": 2}}, "a": "{{ z }}"}
+    bot.model.script = script(Call("system__resource_create", kind="graph", name="main", fields={"nodes": nodes}))
+    await bot.say("go", by=OWNER)
+    await bot.press("Approve", by=OWNER)
+    bot.model.script = script(workflow())
+    assert await bot.say("go") == ["<ZZ>"]
+
+
 async def test_an_unanswered_question_fails_its_node(start):
     bot = await start(REVIEW)
     await bot.say("go")

@@ -1,6 +1,7 @@
 """Mistakes in the paths through a graph, and what each node can see of the others."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 from typing import NamedTuple, TypeAlias
@@ -27,6 +28,7 @@ class Paths:
         self._graph = graph
         self._edges = {name: list(_edges(graph, name)) for name in graph.nodes}
         self._edges[END] = []
+        self._reached_from = cache(self._follow)
         self._within: dict[str, tuple[str, ...]] = {graph.first: ()}
         """The fan-outs that are open at each node, the innermost last."""
 
@@ -50,7 +52,7 @@ class Paths:
     def _lists(self, forks: Iterable[str]) -> set[str]:
         return {fork for fork in forks if self._graph.nodes[fork].for_each}
 
-    def _reached_from(self, name: str) -> set[str]:
+    def _follow(self, name: str) -> set[str]:
         found, frontier = set[str](), [name]
         while frontier:
             fresh = {edge.to for edge in self._edges[frontier.pop()]} - found

@@ -15,6 +15,7 @@ ERROR = "error"
 """In a template, the latest failure that an `on_error` caught."""
 MOST_NODES = 100
 MOST_BRANCHES = 100
+MOST_CHOICES = 10
 
 Name: TypeAlias = Annotated[
     str, Matching(r"[A-Za-z][A-Za-z0-9_]{0,39}", "cannot be used in a template: use letters, digits and _")
@@ -62,7 +63,7 @@ class NodeSpec(Spec):
     """Who gets the prompt. Default: the agent that runs the graph."""
     tools: Many[str] | None = None
     """The only tools that the agent may use here."""
-    tool: str | None = None
+    tool: str | None = Field(None, min_length=1)
     """A tool to call, with no model."""
     graph: Id | None = None
     """Another of the bot's graphs to run."""
@@ -73,7 +74,7 @@ class NodeSpec(Spec):
 
     question: str | None = None
     """What to ask the person."""
-    choices: Many[str] = Field([], max_length=10)
+    choices: Many[str] = Field([], max_length=MOST_CHOICES)
     """Shown as buttons. Default: the keys of `cases`."""
     timeout: Duration | None = None
     """The question fails if it is not answered in this time."""
@@ -98,7 +99,7 @@ class NodeSpec(Spec):
     cases: dict[str, str] = {}
     """Where to go for each result."""
     otherwise: str | None = Field(None, alias="else")
-    """Where to go if no case matches. Default: the node fails."""
+    """Where to go if no case matches. Default: a question is asked again, and any other node fails."""
     on_error: str | None = None
     """Where to go if the node fails. Default: the run fails."""
     max_visits: PositiveInt | None = None

@@ -8,18 +8,20 @@ from pydantic_core import from_json
 
 from botyard.common.errors import BotyardError
 from botyard.common.templates import evaluate, render, render_structure
-from botyard.definitions.graphs import MOST_BRANCHES, GraphSpec, NodeSpec, case_key
+from botyard.definitions.graphs import MOST_BRANCHES, MOST_CHOICES, GraphSpec, NodeSpec, case_key
 from botyard.runtime.graphs.run import as_text
 
 
-def task_of(node: NodeSpec, values: Mapping[str, Any]) -> dict[str, Any]:
-    """All that the node's conversation needs to know."""
+def task_of(node: NodeSpec, values: Mapping[str, Any], earlier: Any) -> dict[str, Any]:
+    """All that the node's conversation needs to know. `earlier` is its result from the visit before."""
     if node.tool:
         return {"tool": node.tool, "arguments": render_structure(node.arguments, values)}
     if node.question is not None:
-        choices = [render(choice, values) for choice in node.choices] or list(node.cases)[:10]
+        question = render(node.question, values)
+        if earlier and node.cases and not _case_for(node, earlier):
+            question += f"\n\nPlease answer with one of: {', '.join(node.cases)}"
         timeout = node.timeout.total_seconds() if node.timeout else None
-        return {"question": render(node.question, values), "choices": choices, "timeout_s": timeout}
+        return {"question": question, "choices": _choices(node, values), "timeout_s": timeout}
     prompt = render(node.prompt or "", values)
     if node.is_json:
         prompt += "\n\nYour result must be only JSON."
@@ -51,10 +53,23 @@ def target_of(graph: GraphSpec, name: str, value: Any) -> str:
     node = graph.nodes[name]
     if not node.cases:
         return graph.after(name)
-    targets = {case_key(case): to for case, to in node.cases.items()}
-    if target := targets.get(case_key(as_text(value)), node.otherwise):
+    if target := _case_for(node, value):
         return target
+    if node.question is not None:
+        return name  # A person's slip should not lose the run.
     raise BotyardError(f"{_glimpse(value)} matches none of its cases: {', '.join(node.cases)}.")
+
+
+def _case_for(node: NodeSpec, value: Any) -> str | None:
+    targets = {case_key(case): to for case, to in node.cases.items()}
+    return targets.get(case_key(as_text(value)), node.otherwise)
+
+
+def _choices(node: NodeSpec, values: Mapping[str, Any]) -> list[str]:
+    """A template that gives a list stands for its items."""
+    given = render_structure(node.choices, values) or list(node.cases)
+    choices = (as_text(item) for each in given for item in (each if isinstance(each, list) else [each]))
+    return [choice for choice in choices if choice.strip()][:MOST_CHOICES]
 
 
 def _parsed(text: str) -> Any:

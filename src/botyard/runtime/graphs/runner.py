@@ -1,6 +1,7 @@
 """Moving a run on, until every branch of it waits for a conversation or it ends."""
 
 import json
+import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -17,6 +18,9 @@ from botyard.runtime.graphs.commands import NODE, REPORT
 from botyard.runtime.graphs.run import Run, as_text, lane_of, read_inputs, strand_in
 from botyard.runtime.step import Step
 from botyard.store.records import GraphRun, NodeRun, Wait
+
+LONGEST_STRETCH_S = 3
+"""Of processor time in one transaction, during which no other conversation moves."""
 
 
 class Runner:
@@ -45,8 +49,12 @@ class Runner:
         self._make_moves()
 
     def _make_moves(self) -> None:
+        deadline = time.thread_time() + LONGEST_STRETCH_S
         while self._moves:
-            self._moves.popleft()()
+            if time.thread_time() > deadline:
+                self._end(f"The graph computed for over {LONGEST_STRETCH_S} s at a stretch.", failed=True)
+            else:
+                self._moves.popleft()()
 
     def _run(self, run_id: int) -> Run:
         if run_id not in self._runs:
@@ -111,7 +119,7 @@ class Runner:
             inputs = read_inputs(run.definition(node.graph), render_structure(node.arguments, values))
             self._begin(node.graph, run.row.definitions, inputs, visit.id)
         else:
-            task, step, caller = nodes.task_of(node, values), self._caller, self._caller.conversation
+            task, step, caller = nodes.task_of(node, values, values[visit.node]), self._caller, self._caller.conversation
             agent = node.agent or self._wait.agent
             picks = caller.picks if agent == self._wait.agent else ()
             child = step.start_child(caller, caller.bot, agent, picks=picks, modelless=node.kind != "agent")
