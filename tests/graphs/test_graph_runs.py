@@ -181,7 +181,9 @@ async def test_a_graph_cannot_hold_the_process_with_computing(start, monkeypatch
 async def test_an_owner_can_create_a_graph_in_the_chat_and_its_nodes_keep_their_order(serve):
     bot = await serve(BOT, FILES)
     nodes = {"z": {"tool": "shout", "with": {"text": "z", "times": 2}}, "a": "{{ z }}"}
-    bot.model.script = script(Call("system__resource_create", kind="graph", name="main", fields={"nodes": nodes}))
+    bot.model.script = script(
+        Call("system__resource_create", kind="graph", name="main", fields={"nodes": nodes})
+    )
     await bot.say("go", by=OWNER)
     await bot.press("Approve", by=OWNER)
     bot.model.script = script(workflow())
@@ -333,3 +335,4 @@ async def test_a_model_can_find_a_graph_and_learn_its_inputs(start):
     assert found["inputs"] == card["inputs"] == {"topic": {"description": "The subject", "required": True}}
     assert (brief["kind"], card["use"][0]["arguments"]) == ("graph", {"id": "digest"})
     assert "- digest(topic) Sum up the news" in bot.results[3].text
+    assert "- digest(topic)" in bot.model.requests[0].instructions

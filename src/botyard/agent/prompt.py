@@ -10,6 +10,7 @@ from datetime import datetime
 
 from botyard.common.secrets import redact
 from botyard.common.words import Actor, Origin
+from botyard.definitions.bots import BotSpec
 from botyard.models.messages import Prompt
 from botyard.policy.toolbox import Toolbox
 from botyard.tools import AnyTool, Scope
@@ -25,6 +26,7 @@ INVOKE_AGENT = "system__invoke_agent"
 SWITCH_TO_AGENT = "system__switch_to_agent"
 START_SESSION = "workspaces__start_session"
 MESSAGE_BOT = "bot__message_bot"
+RUN_A_GRAPH = ("workspace_ext__invoke_graph", "work__invoke_workflow")
 
 _DEFERRED = "You have these tools too. To see a tool's parameters, give load_tools its name or the task:"
 OVERHEARD = f", without mentioning you (if it is not for you, reply {SILENCE})"
@@ -70,6 +72,8 @@ def instructions(
     if MESSAGE_BOT in toolbox.reachable:
         cards = (f"- {name}: {about}".removesuffix(": ") for name, about in contacts.items())
         sections.append("\n".join(["Your contacts for message_bot:", *cards]))
+    if scope.bot.graphs and any(each in toolbox.offered for each in RUN_A_GRAPH):
+        sections.append(graph_list(scope.bot))
     if discoverable := [
         each for each, tools in toolbox.reachable_toolsets.items() if _any_unoffered(tools, toolbox)
     ]:
@@ -78,6 +82,13 @@ def instructions(
         more = f" and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
         sections.append(f"{_DEFERRED}\n{', '.join(names[:MOST_NAMES])}{more}")
     return redact("\n\n".join([*sections, *briefing]))
+
+
+def graph_list(bot: BotSpec) -> str:
+    lines = [
+        f"- {name}({', '.join(each.inputs)}) {each.description}".strip() for name, each in bot.graphs.items()
+    ]
+    return "\n".join(["Saved graphs, with their inputs:", *lines]) if lines else "There are no saved graphs."
 
 
 def _any_unoffered(tools: Iterable[AnyTool], toolbox: Toolbox) -> bool:

@@ -13,7 +13,7 @@ from botyard.tools import Catalog
 
 _OPEN = {
     "": "instructions description timezone owners approvals guests schedules triggers subscriptions "
-    "members categories allowed_tools discover handoffs operations posture permissions limits",
+    "graphs members categories allowed_tools discover handoffs operations posture permissions limits",
     "model.": "name context_window max_tokens temperature timeout_s vision",
     "toolsets.": "id tools aliases priority workspace",
     "policies.": "approval judge timeout_s",

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from botyard.agent.prompt import graph_list
 from botyard.definitions.graphs import GraphSpec
 from botyard.runtime.contexts import AtomicContext
 from botyard.runtime.graphs.inline import FORMAT, read_inline
@@ -63,8 +64,7 @@ def invoke_workflow(
     elif yaml:
         name, graph = "an inline graph", read_inline(yaml, bot, context.toolbox)
     else:
-        graphs = [f"- {key}({', '.join(each.inputs)}) {each.description}" for key, each in bot.graphs.items()]
-        return Outcome("\n".join(["Saved graphs:", *(graphs or ["none"]), "", "The format of yaml:", FORMAT]))
+        return Outcome(f"{graph_list(bot)}\n\nThe format of yaml:\n{FORMAT}")
     start(context.step, context.call, name, graph, input or {}, confined=True)
     return PARKED
 

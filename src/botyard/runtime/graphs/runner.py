@@ -119,7 +119,11 @@ class Runner:
             inputs = read_inputs(run.definition(node.graph), render_structure(node.arguments, values))
             self._begin(node.graph, run.row.definitions, inputs, visit.id)
         else:
-            task, step, caller = nodes.task_of(node, values, values[visit.node]), self._caller, self._caller.conversation
+            task, step, caller = (
+                nodes.task_of(node, values, values[visit.node]),
+                self._caller,
+                self._caller.conversation,
+            )
             agent = node.agent or self._wait.agent
             picks = caller.picks if agent == self._wait.agent else ()
             child = step.start_child(caller, caller.bot, agent, picks=picks, modelless=node.kind != "agent")

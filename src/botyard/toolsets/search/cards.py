@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from botyard.agent.prompt import INVOKE_AGENT, MESSAGE_BOT, SWITCH_TO_AGENT
+from botyard.agent.prompt import INVOKE_AGENT, MESSAGE_BOT, RUN_A_GRAPH, SWITCH_TO_AGENT
 from botyard.common.words import Role
 from botyard.policy.binding import Bound
 from botyard.policy.toolbox import MOST_SCHEMA_BYTES, Toolbox, schema_bytes
 from botyard.runtime.contexts import CallContext
 from botyard.search.terms import spaced
 from botyard.toolsets.search.tools import tool_card, within_reach
-
-_RUN_A_GRAPH = ("workspace_ext__invoke_graph", "work__invoke_workflow")
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def bot_cards(context: CallContext) -> Iterator[Card]:
 def graph_cards(context: CallContext) -> Iterator[Card]:
     """A graph's nodes are its own business."""
     for name, graph in context.scope.bot.graphs.items():
-        if ways := _ways(context.toolbox, _RUN_A_GRAPH, id=name):
+        if ways := _ways(context.toolbox, RUN_A_GRAPH, id=name):
             inputs = {
                 key: each.model_dump(exclude_unset=True) | {"required": each.required}
                 for key, each in graph.inputs.items()
