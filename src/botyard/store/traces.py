@@ -28,6 +28,7 @@ PARENTS: dict[str, type] = {
     "post_id": records.Post,
     "trigger_id": records.Trigger,
     "article_id": records.Article,
+    "run_id": records.GraphRun,
 }
 """A row goes with the one that such a column points to."""
 SPARED = (records.Block, records.Spend)
