@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from botyard.channel import Channel, ChannelPlugin, ChannelSettings, Host, Place
 from botyard.common.words import LOCAL
-from botyard.definitions.bots import ApprovalRule, BotSpec
+from botyard.definitions.bots import ApprovalRule, BotSpec, Http
 from botyard.runtime.addresses import DIRECT
 from botyard.testing.scenarios.platforms import Person, Platform
 from botyard.testing.scenarios.spec import ROLES
@@ -100,6 +100,8 @@ class Cast:
                 approvals, tools={key: self._rule(each) for key, each in approvals.tools.items()}
             ),
             schedules=[changed(each, to=self._room(each.to)) for each in bot.schedules],
+            triggers=[changed(each, to=self._room(each.to)) for each in bot.triggers],
+            subscriptions=[changed(each, to=self._room(each.to)) for each in bot.subscriptions],
             channels={
                 channel: _Settings(connect=adapter(channel), **self._access(bot, channel))
                 for channel in self.platforms
@@ -114,8 +116,10 @@ class Cast:
             owners=list(map(self._principal, bot.owners)),
             approvals=self._rule(bot.approvals),
             schedules=[],
+            triggers=[],
+            subscriptions=[],
             channels={},
-            yard=changed(bot.yard, drain=timedelta(0)),
+            yard=changed(bot.yard, drain=timedelta(0), http=Http(port=0), public=None),
         )
 
     def _access(self, bot: BotSpec, channel: str) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from botyard.testing.scenarios.served import Cards, StandInSignature, stand_ins
 from botyard.testing.scenarios.spec import (
     ROLES,
     FileSpec,
+    Fire,
     Message,
     ModelLine,
     ScenarioSpec,
@@ -110,6 +111,8 @@ class Checker:
             case _, ToolUse() if tool := self._tool(at, value.tool):
                 self._parameters(at, tool, value.arguments)
                 return value.model_copy(update={"tool": tool.id})
+            case _, Fire():
+                self._trigger(at, value)
             case _, ModelLine():
                 self._reply(at, value)
             case _, Message(to=str(to)) if ":" not in to:
@@ -122,6 +125,14 @@ class Checker:
                 if room in (*self.spec.people, *ROLES):
                     self._report(at, f"'{room}' is a person. Give the group another name.")
         return value
+
+    def _trigger(self, at: Location, step: Fire) -> None:
+        if (spec := self.bot.trigger(step.id)) is None:
+            self._name(at, "or disabled trigger", step.id, [e.id for e in self.bot.triggers if e.enabled])
+        elif spec.webhook and not spec.webhook.is_on:
+            self._report(at, f"{step.id} is off, as its secret is empty. Set the variable under 'env:' here.")
+        elif not spec.webhook and (step.payload or step.headers):
+            self._report(at, f"{step.id} is not a webhook, so it has no payload or headers.")
 
     def _reply(self, at: Location, reply: ModelLine) -> None:
         """A misspelt call would be refused, and so pass for one that the bot's policy stops."""

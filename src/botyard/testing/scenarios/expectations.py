@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from botyard.testing.scenarios.matching import as_json, contains, fits, plain, says
 from botyard.testing.scenarios.observed import Observed, Posted, Use
 from botyard.testing.scenarios.scenario import Failure, Line
-from botyard.testing.scenarios.spec import Called, Message, Refused, ToolUse
+from botyard.testing.scenarios.spec import Called, File, Message, Refused, ToolUse
 
 
 def check(lines: Iterable[Line], seen: Observed, request_for: Callable[[int], int]) -> None:
@@ -45,12 +45,14 @@ class _Judge:
             case "called":
                 self._called(line.value)
             case "not_called":
-                if ran := [use for use in self._uses(line.value) if use.ran]:
+                if ran := [use for use in self._uses(line.value) if use.ran and not use.began_earlier]:
                     raise _differs(f"no call of {_spelled(line.value)}", _texts(ran), nothing="")
             case "refused":
                 self._refused(line.value)
             case "approval":
                 self._approval(line.value)
+            case "file":
+                self._file(line.value)
             case "agent" if line.value != self._seen.agent:
                 raise _differs(
                     f"the agent {line.value}", [self._seen.agent or ""], nothing="no chat has begun"
@@ -88,14 +90,15 @@ class _Judge:
             raise _differs(expected, got, nothing="the model was not asked")
 
     def _called(self, expected: Called) -> None:
-        ran = [use for use in self._uses(expected) if use.ran]
         words = expected.error or expected.result or ""
+        ran = [use for use in self._uses(expected) if use.ran and (words or not use.began_earlier)]
+        starts = sum(not use.began_earlier for use in ran)
         fitting = [
             use
             for use in ran
             if use.call and use.call.is_error == bool(expected.error) and says(use.call.result, words)
         ]
-        if not fitting or expected.times not in (None, len(ran)):
+        if not fitting or expected.times not in (None, starts):
             outcome = f' and {"fail with" if expected.error else "return"} "{words}"' if words else ""
             times = f" exactly {expected.times} time(s)" if expected.times else ""
             raise self._other_calls(f"{_spelled(expected)} to run{times}{outcome}")
@@ -120,6 +123,12 @@ class _Judge:
         if not fitting:
             raise self._other_calls(f"a request to approve {_spelled(expected)}")
         self._claim(fitting, expected)
+
+    def _file(self, expected: File) -> None:
+        text = self._seen.files.get(expected.path)
+        if text is None or not _has_words(text, expected):
+            wanted = " ".join([f"a file {expected.path}", *_words_described(expected)])
+            raise _differs(wanted, [text or ""], nothing="no such file" if text is None else "an empty file")
 
     def _claim(self, fitting: Iterable[object], expected: ToolUse) -> None:
         """Two steps cannot both be about one call."""
@@ -147,21 +156,29 @@ def _is_like(posted: Posted, expected: Message) -> bool:
     text, labels = posted.post.text, [button.label for button in posted.post.buttons]
     return (
         expected.to in (None, posted.to)
-        and all(says(text, words) for words in expected.says)
-        and (expected.exactly is None or plain(text) == plain(expected.exactly))
+        and _has_words(text, expected)
         and (expected.matches is None or re.search(expected.matches, plain(text)) is not None)
         and expected.buttons in (None, labels)
     )
+
+
+def _has_words(text: str, expected: Message | File) -> bool:
+    is_exact = expected.exactly is None or plain(text) == plain(expected.exactly)
+    return is_exact and all(says(text, words) for words in expected.says)
+
+
+def _words_described(expected: Message | File) -> Iterator[str]:
+    if expected.says:
+        yield "that says " + " and ".join(f'"{words}"' for words in expected.says)
+    if expected.exactly:
+        yield f'that is exactly "{expected.exactly}"'
 
 
 def _described(expected: Message) -> Iterator[str]:
     yield "a message"
     if expected.to:
         yield f"to {expected.to}"
-    if expected.says:
-        yield "that says " + " and ".join(f'"{words}"' for words in expected.says)
-    if expected.exactly:
-        yield f'that is exactly "{expected.exactly}"'
+    yield from _words_described(expected)
     if expected.matches:
         yield f"that matches /{expected.matches}/"
     if expected.buttons:

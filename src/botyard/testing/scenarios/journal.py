@@ -20,7 +20,9 @@ class Journal(logging.Handler):
         super().__init__(logging.WARNING)
         self.conversation: list[Remark | Posted | Use] = []
         self.seen = Observed()
-        self._started: set[int] = set()
+        self.workspace: str | None = None
+        """The id of the newest."""
+        self._started: dict[int, str] = {}
         self._waits: list[str] = []
 
     def begin(self) -> None:
@@ -42,11 +44,17 @@ class Journal(logging.Handler):
     def hear(self, event: Event) -> None:
         if event.kind == "wait.opened" and event.details["of"] == "approval":
             self._waits.append(event.details["wait"])
+        elif event.kind == "workspace.created":
+            self.workspace = event.details["workspace"]
         elif event.kind == "call.started":
-            self._started.add(event.details["call"])
+            self._started[event.details["call"]] = event.details["tool"]
             self._add(Use(event.details["call"], event.details["tool"], ran=True))
-        elif event.kind == "call.finished" and event.details["call"] not in self._started:
-            self._add(Use(event.details["call"]))
+        elif event.kind == "call.finished":
+            call = event.details["call"]
+            if call not in self._started:
+                self._add(Use(call))
+            elif all(use.call_id != call for use in self.seen.uses):
+                self._add(Use(call, self._started[call], ran=True, began_earlier=True))
 
     def complete(self, tx: Transaction, tools: list[AnyTool], chat: Address | None) -> None:
         """Events carry no text, so the rest is read from the store."""

@@ -27,6 +27,7 @@ from botyard.testing.scenarios.served import find_cards
 from botyard.testing.scenarios.spec import BARE_STEPS, ROLES, FileSpec, Step, file_model
 
 EXAMPLE = "A scenario file needs 'scenarios:', and under it a list in which each has 'name' and 'steps'."
+_NOT_TEXT = re.compile(r"true|false|-?(0|[1-9]\d{0,30})(\.\d+)?", re.ASCII)
 
 
 def load_scenarios(path: Path, *, named: str = "") -> list[Scenario]:
@@ -150,12 +151,9 @@ def _typed(node: Node) -> Any:
         return {key: _typed(each) for key, each in node.value.items()}
     if isinstance(node.value, list):
         return list(map(_typed, node.value))
-    is_typed = (
-        node.value
-        and not node.style
-        and re.fullmatch(r"true|false|-?(0|[1-9]\d{0,30})(\.\d+)?", node.value, re.ASCII)
-    )
-    return json.loads(node.value) if node.value and is_typed else node.value
+    if node.value and not node.style and _NOT_TEXT.fullmatch(node.value):
+        return json.loads(node.value)
+    return node.value
 
 
 def _write_out(tree: Node) -> None:
@@ -163,9 +161,9 @@ def _write_out(tree: Node) -> None:
     for step in _steps(tree):
         if isinstance(step.value, str):
             step.value = {step.value: Node({} if step.value in BARE_STEPS else None, step.line)}
-        if (trigger := step.entries.get("trigger")) and (payload := trigger.entries.get("payload")):
-            if isinstance(payload.value, dict | list):
-                payload.value = json.dumps(_typed(payload), ensure_ascii=False)
+        payload = step.entries["trigger"].entries.get("payload") if "trigger" in step.entries else None
+        if payload and isinstance(payload.value, dict | list):
+            payload.value = json.dumps(_typed(payload), ensure_ascii=False)
     for node in tree.walk():
         if isinstance(node.value, str):
             node.value = node.value.replace("${", "$${")

@@ -40,6 +40,8 @@ class Use:
     tool: str = ""
     """Its id. Empty for a call that named no tool in the yard."""
     ran: bool = False
+    began_earlier: bool = False
+    """It was parked, and only its result follows from the latest action."""
     call: Call | None = None
     received: Any = None
     """The arguments as the tool gets them: converted, and with its defaults."""
@@ -91,3 +93,5 @@ class Observed:
     approvals: list[Approval] = field(default_factory=list)
     agent: str | None = None
     """The active one in the chat where somebody last spoke."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The text of each file that a step asks about, if it is there."""

@@ -7,14 +7,14 @@ from botyard.common.durations import spell_duration
 from botyard.common.names import suggest
 from botyard.common.words import Address
 from botyard.testing.clock import ManualClock
-from botyard.testing.scenarios import expectations, rest
+from botyard.testing.scenarios import expectations, rest, triggers, workspaces
 from botyard.testing.scenarios.cast import Cast
 from botyard.testing.scenarios.journal import Journal
 from botyard.testing.scenarios.platforms import Person
 from botyard.testing.scenarios.replies import Live, Replies
 from botyard.testing.scenarios.scenario import Exchange, Failure, Line, Scenario
 from botyard.testing.scenarios.served import stand_ins
-from botyard.testing.scenarios.spec import Crash, Speech, Wait
+from botyard.testing.scenarios.spec import Crash, Fire, PutFile, Speech, Wait
 from botyard.testing.scenarios.stage import Mishap, Stage
 from botyard.testing.server import until
 from botyard.tools import all_tools
@@ -74,6 +74,8 @@ class Player:
                 await self._settle()
         finally:
             await self._complete_journal()
+        paths = [line.value.path for line in exchange.lines if line.key == "file"]
+        self._journal.seen.files = await workspaces.texts(stage.yard, self._journal.workspace, paths)
         expectations.check(exchange.lines, self._journal.seen, self._replies.request_for)
         self._replies.end()
 
@@ -93,6 +95,12 @@ class Player:
                 await self._advance(duration)
             case Crash() as crash:
                 self._stage.crash(crash)
+            case Fire() as fire:
+                self._journal.note("trigger", f"{fire.id} {fire.payload}".strip())
+                await triggers.set_off(self._stage.yard, self._scenario.bot, fire)
+            case PutFile() as file:
+                self._journal.note("workspace", f"{file.path} is {'deleted' if file.delete else 'written'}.")
+                await workspaces.put(self._stage.yard, self._journal.workspace, file)
             case Speech() as speech:
                 await self._speak(self._cast.people[action.key], speech)
 
@@ -153,6 +161,11 @@ class Player:
         )
 
     async def _settle(self) -> None:
+        await self._come_to_rest()
+        while await workspaces.a_watch_ends(self._stage.yard):
+            await self._come_to_rest()
+
+    async def _come_to_rest(self) -> None:
         """Wait until the yard is at rest, starting it again whenever it crashes."""
         stage, pending = self._stage, "the yard did not come to rest"
 

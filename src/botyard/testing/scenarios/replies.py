@@ -91,7 +91,11 @@ class Script(Replies):
 
 
 def _is_for(line: ModelLine, scope: Scope, prompt: str) -> bool:
-    return line.agent in (None, scope.agent_id) and contains(prompt, line.asked or "")
+    return (
+        line.agent in (None, scope.agent_id)
+        and line.surface in (None, scope.surface)
+        and contains(prompt, line.asked or "")
+    )
 
 
 class Live(Replies):

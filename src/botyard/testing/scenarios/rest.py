@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 
 from botyard.common.words import Address
+from botyard.runtime.watches.looking import LOOK
 from botyard.store import Transaction
 from botyard.store.records import Input, Post
 
@@ -20,8 +21,8 @@ def unfinished(tx: Transaction, channels: Collection[str]) -> str | None:
 
 
 def next_moment(tx: Transaction, channels: Collection[str]) -> datetime | None:
-    """When something will next happen. Housekeeping is not worth a stop, and is done at the next one."""
-    moments = [due.at for due in tx.dues.find() if due.kind != "tidy"]
+    """When something will next happen. Tidying and watching wait for the next stop."""
+    moments = [due.at for due in tx.dues.find() if due.kind not in ("tidy", LOOK)]
     moments += [post.not_before for post in _next_posts(tx, channels) if post.not_before]
     return min(moments, default=None)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from botyard.testing.scenarios.served import Cards
-from botyard.testing.scenarios.spec import Crash, Speech, Stubs, Wait
+from botyard.testing.scenarios.spec import Crash, Fire, PutFile, Speech, Stubs, Wait
 
 EXPECTATIONS = (
     "bot",
@@ -18,6 +18,7 @@ EXPECTATIONS = (
     "refused",
     "approval",
     "agent",
+    "file",
 )
 
 
@@ -39,7 +40,7 @@ class Line:
     def is_action(self) -> bool:
         if isinstance(self.value, Crash):
             return self.value.during is None
-        return isinstance(self.value, Speech | Wait)
+        return isinstance(self.value, Speech | Wait | PutFile | Fire)
 
     @property
     def is_mishap(self) -> bool:

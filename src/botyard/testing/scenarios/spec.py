@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, create_model, model_validator
 
 from botyard.definitions.fields import Duration, Many, Matching, Spec, short_for
+from botyard.definitions.workspaces import inside
 from botyard.testing.scenarios.matching import plain
 
 ROLES = ("owner", "member", "guest", "stranger")
@@ -48,6 +49,8 @@ def _moment(text: str) -> datetime:
 
 
 Words: TypeAlias = Annotated[str, AfterValidator(_not_blank)]
+FilePath: TypeAlias = Annotated[str, AfterValidator(inside)]
+_OneLine: TypeAlias = Annotated[str, Matching(r"[^\x00-\x1f\x7f]*", "must be one line of text")]
 Who: TypeAlias = Annotated[
     str,
     Matching(
@@ -77,6 +80,19 @@ class Wait(Spec):
     duration: Duration
 
 
+class Fire(Spec):
+    id: str
+    payload: str = ""
+    """A webhook's body. The loader has spelled a mapping or a list as JSON."""
+    headers: dict[Annotated[str, Matching(r"[A-Za-z0-9_-]+", "is not a header's name")], _OneLine] = {}
+
+
+class PutFile(Spec):
+    path: FilePath
+    text: str = ""
+    delete: bool = False
+
+
 class Crash(Spec):
     down_for: Duration = timedelta(0)
     during: Literal["model", "tool", "send"] | None = None
@@ -100,6 +116,8 @@ class ModelLine(Spec):
     """No model can answer."""
     agent: str | None = None
     """Only this agent's request may take the line."""
+    surface: Literal["chat", "session"] | None = Field(None, alias="in")
+    """Only a request on this surface may take the line."""
     asked: Words | None = None
     """Only a request whose latest prompt has these words may take the line."""
 
@@ -148,6 +166,12 @@ class Silence(Spec):
     pass
 
 
+class File(Spec):
+    path: FilePath
+    says: Many[Words] = []
+    exactly: Words | None = None
+
+
 class ToolUse(Spec):
     tool: str
     arguments: dict[str, Any] = Field({}, alias="with")
@@ -174,6 +198,8 @@ class Step(Spec):
 
     wait: Annotated[Wait, short_for("duration")] | None = None
     crash: Annotated[Crash, short_for("down_for")] | None = None
+    trigger: Annotated[Fire, short_for("id")] | None = None
+    put_file: Annotated[PutFile, short_for("path")] | None = None
     rate_limit: Annotated[RateLimit, short_for("retry_after")] | None = None
     drop_connection: Annotated[Drop, short_for("when")] | None = None
     stubs: Stubs | None = None
@@ -188,6 +214,7 @@ class Step(Spec):
     refused: Annotated[Refused, short_for("tool")] | None = None
     approval: Annotated[ToolUse, short_for("tool")] | None = None
     agent: str | None = None
+    file: Annotated[File, short_for("path")] | None = None
 
     @model_validator(mode="after")
     def _one_key(self) -> Self:

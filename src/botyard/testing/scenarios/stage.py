@@ -26,6 +26,7 @@ from botyard.testing.scenarios.served import StandInServers
 from botyard.testing.scenarios.spec import Crash, RateLimit
 from botyard.testing.scenarios.tools import intercepted, run_or_stub
 from botyard.testing.scenarios.wire import Wire
+from botyard.testing.scenarios.workspaces import kept_in
 from botyard.testing.script import SUMMARY, ScriptedModel
 from botyard.tools import AnyTool, Arguments, Scope, ToolContext
 from botyard.yard import Yard
@@ -210,6 +211,8 @@ class Stage:
             else self._cast.bystander(bot)
             for bot_id, bot in setup.bots.items()
         }
+        folder = self._copy.folder / "workspaces"  # Unlike the database, it is the same in every life.
+        bots = {name: changed(bot, workspaces=kept_in(folder, bot.workspaces)) for name, bot in bots.items()}
         default = bots[setup.default.id]
         search = default.yard.search  # Keywords rank alike everywhere, and need no download.
         search = changed(search, embeddings=search.embeddings and "embeddings" in search.model_fields_set)

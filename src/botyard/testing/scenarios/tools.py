@@ -20,7 +20,11 @@ from botyard.toolsets.browser.steps import all_steps
 
 Runner: TypeAlias = Callable[[AnyTool, ToolContext, Arguments], Awaitable[Any]]
 
-_REACH_OUTSIDE = {tool.id for tool in all_tools(BUILT_IN) if tool.outside_content}
+_IN_THE_COPY = ("workspace", "workspaces", "workspace_ext")
+_REACH_OUTSIDE = {
+    tool.id for tool in all_tools(BUILT_IN) if tool.outside_content and tool.toolset not in _IN_THE_COPY
+}
+_EXEC = "workspace__exec"
 _BROWSER = "bot__browser"
 
 
@@ -43,7 +47,7 @@ def intercepted(catalog: Catalog, runner: Runner) -> Catalog:
 async def run_or_stub(stubs: Stubs, tool: AnyTool, context: ToolContext, arguments: Arguments) -> Any:
     given = to_jsonable_python(arguments, fallback=str)
     if tool.id not in stubs:
-        if _reaches_outside(tool) or (isinstance(context, CallContext) and context.hosts):
+        if _reaches_outside(tool) or _is_let_out(tool, context, arguments):
             raise Failure(
                 f"{tool.name} would reach outside, with {as_json(given)}.\n"
                 f"Give it a stub, such as: stubs: {{{tool.name}: What it returns}}"
@@ -60,8 +64,18 @@ async def run_or_stub(stubs: Stubs, tool: AnyTool, context: ToolContext, argumen
 
 
 def _reaches_outside(tool: AnyTool) -> bool:
-    edits_a_real_folder = tool.toolset == "files" and not tool.contained and tool.permission != "read"
+    is_on_disk = tool.toolset == "harness" or (tool.toolset == "files" and not tool.contained)
+    edits_a_real_folder = is_on_disk and tool.permission != "read"
     return tool.id in _REACH_OUTSIDE or edits_a_real_folder or isinstance(tool.signature, StandInSignature)
+
+
+def _is_let_out(tool: AnyTool, context: ToolContext, arguments: Arguments) -> bool:
+    """To some hosts or, for a command, from its sandbox."""
+    if not isinstance(context, CallContext):
+        return False
+    is_command = tool.id == _EXEC
+    is_loose = is_command and (not context.scope.workplace.sandboxed or tool.asks(context, arguments))
+    return bool(context.hosts or is_loose)
 
 
 def _keep_page_open(tx: Transaction, context: ToolContext, arguments: Arguments) -> None:
