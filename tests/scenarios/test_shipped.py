@@ -1,7 +1,11 @@
 import re
+import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+
+from botyard import Yard
 
 ROOT = Path(__file__).parents[2]
 BOTS = [
@@ -35,3 +39,12 @@ def test_the_examples_pass_against_the_readmes_bot(botyard_test, tmp_path, page)
     for number, example in enumerate(each for each in blocks(page, "yaml") if "scenarios:" in each):
         (tmp_path / f"bot.{number}.test.yaml").write_text(example)
     assert botyard_test(tmp_path)
+
+
+def test_the_shipped_bots_load_with_no_warning_port_or_template_engine(tmp_path):
+    shutil.copy(ROOT / "bot.yaml", tmp_path)
+    shutil.copytree(ROOT / "bots", tmp_path / "bots")
+    with patch("botyard.common.templates._compile", side_effect=AssertionError):
+        yard = Yard(tmp_path, environ={})
+    assert yard.warnings == []
+    assert not any(trigger.enabled for bot in yard.setup().bots.values() for trigger in bot.triggers)
