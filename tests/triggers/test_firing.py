@@ -5,6 +5,7 @@ import pytest
 from botyard import Yard
 from botyard.channel import Undeliverable
 from botyard.common.errors import BotyardError
+from botyard.testing.memory import MemoryChannel
 from botyard.testing.script import Call, Hang
 from botyard.testing.server import until
 from harness import OWNER, WHOAMI
@@ -149,3 +150,28 @@ def test_mistakes_are_found_at_load(tmp_path, trigger, complaint):
     (tmp_path / "bot.yaml").write_text(str({"instructions": "Hi.", "triggers": [{"id": "t"} | trigger]}))
     with pytest.raises(BotyardError, match=complaint):
         Yard(tmp_path, environ={})
+
+
+async def test_an_edit_lets_the_queue_go(serve, hook):
+    more = {"toolsets": ["workspace_ext"]}
+    bot = await hook.serve(serve, more, session="Fix it")
+    bot.model.queue(Call("sleep", seconds=500), "Fixed")
+    await hook.deliver({})
+    await hook.deliver({})
+    bot.configure(hook.yaml(more, session="Fix it", overlap="parallel"))
+    await reaches(hook, ["running", "posted"])
+
+
+async def test_a_thread_waits_for_its_first_post_and_begins_again_if_it_is_gone(serve, hook, monkeypatch):
+    monkeypatch.setattr(MemoryChannel, "thread_under", lambda self, room, message_id: message_id)
+    bot = await hook.serve(serve, text="{{ payload }}", to="mem:hall", thread_key="one")
+    await hook.send(1)
+    await hook.send(2)
+    await bot.settle()
+    await bot.advance(1)
+    await reaches(hook, ["posted", "posted"])
+    bot.send_errors.append(Undeliverable("the thread is gone"))
+    await hook.deliver(3)
+    await hook.deliver(4)
+    posts = [each for each in bot.sent if each.place.room == "hall"]
+    assert [(each.text, each.place.thread) for each in posts] == [("1", ""), ("2", posts[0].key), ("4", "")]

@@ -5,7 +5,7 @@ import hmac
 import pytest
 
 from botyard.definitions.triggers import WebhookSpec
-from botyard.runtime.triggers.deliveries import is_authentic
+from botyard.runtime.triggers.deliveries import is_authentic, parse_json
 from botyard.testing.server import until
 from processes import reserved_port
 from triggers.hooks import BEARER, SECRET, post
@@ -79,6 +79,11 @@ async def test_bodies(serve, hook):
     assert await hook.send(data="x" * 5001) == 413
     zipped = typed("text/plain", **{"Content-Encoding": "gzip"})
     assert await hook.send(data=gzip.compress(b"x" * 100_000), headers=zipped) == 413
+
+
+def test_a_payload_of_very_many_values_is_refused():
+    with pytest.raises(ValueError, match="over 50,000 values"):
+        parse_json(str([[0, 0]] * 20_000))
 
 
 async def test_no_credential_is_among_the_headers(serve, hook):

@@ -13,7 +13,7 @@ from botyard.runtime.setup import Setup
 from botyard.runtime.step import PARKED, Outcome
 from botyard.runtime.triggers import listening, viewing
 from botyard.runtime.triggers.declared import stored
-from botyard.runtime.triggers.deliveries import shallow
+from botyard.runtime.triggers.deliveries import bounded
 from botyard.runtime.triggers.firing import fire
 from botyard.tools import Toolset
 from botyard.toolsets import manager
@@ -80,7 +80,7 @@ def trigger_delete(context: AtomicContext, name: str, kind: Kind = "trigger") ->
 def fire_now(context: AtomicContext, name: str, payload: Fields | None = None) -> Any:
     """Fire a trigger once more. Its timing is unchanged."""
     tx, (setup, bot) = context.step.tx, _latest(context)
-    firings = fire(tx, setup, stored(tx, bot, name), tx.now, payload and shallow(payload))
+    firings = fire(tx, setup, stored(tx, bot, name), tx.now, payload and bounded(payload))
     return "\n".join(
         f"{each.subscription or name}: {each.outcome}. {each.result}".strip() for each in firings
     )

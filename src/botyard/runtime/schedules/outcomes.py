@@ -15,7 +15,8 @@ MOST_FAILURES = 3
 def report(step: Step, text: str, *, failed: bool) -> str:
     """Record a run's last word, and return what of it is to be posted."""
     tx, run = step.tx, step.conversation
-    (firing,) = tx.firings.find(budget_id=step.input.budget_id)
+    if (firing := tx.firings.first(budget_id=step.input.budget_id)) is None:
+        return text  # A late reply to a run that has left the history.
     trigger = tx.triggers.get(firing.trigger_id)
     text = "" if text == SILENCE else text
     last_call = tx.calls.last(conversation_id=run.id)

@@ -10,7 +10,7 @@ from botyard.definitions.schedules import MAX_LATENESS
 from botyard.definitions.triggers import Action, TriggerSpec
 from botyard.runtime.addresses import direct_address, owners_chats, room_address
 from botyard.runtime.setup import Setup
-from botyard.runtime.triggers.alarm import Alarm
+from botyard.runtime.triggers.alarm import QUEUE, Alarm
 from botyard.runtime.triggers.listening import release
 from botyard.store import Transaction
 from botyard.store.records import Subscription, Trigger, new_id
@@ -26,7 +26,9 @@ def match_triggers(tx: Transaction, setup: Setup) -> None:
             release(tx, trigger, "was removed")
     for bot in setup.bots.values():
         for spec in filter(lambda spec: spec.enabled, bot.triggers):
-            stored(tx, bot, spec.id)
+            trigger = stored(tx, bot, spec.id)
+            if tx.firings.count(trigger_id=trigger.id, outcome="queued"):  # An edit may have let them go.
+                tx.set_due(QUEUE, trigger.id, tx.now)
 
 
 def spec_of(setup: Setup, trigger: Trigger) -> TriggerSpec | None:

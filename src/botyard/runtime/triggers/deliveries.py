@@ -13,6 +13,7 @@ from botyard.common.templates import evaluate
 from botyard.definitions.triggers import WebhookSpec
 
 DEEPEST = 64
+MOST_VALUES = 50_000
 DELIVERY_HEADERS = ("x-github-delivery", "idempotency-key", "webhook-id", "x-delivery-id")
 FORM = "application/x-www-form-urlencoded"
 
@@ -74,13 +75,14 @@ def parse_body(body: bytes, media_type: str) -> Any:
 
 def parse_json(text: str) -> Any:
     try:
-        return shallow(json.loads(text))
+        return bounded(json.loads(text))
     except RecursionError:
         raise ValueError(f"it is nested more than {DEEPEST} deep") from None
 
 
-def shallow(payload: Any) -> Any:
-    level = [payload]
+def bounded(payload: Any) -> Any:
+    """Storing a payload takes time for each value in it, and stack for each level."""
+    level, values = [payload], 0
     for _ in range(DEEPEST + 1):
         holders = [
             each.values() if isinstance(each, dict) else each
@@ -89,6 +91,8 @@ def shallow(payload: Any) -> Any:
         ]
         if not (level := [part for holder in holders for part in holder]):
             return {} if payload is None else payload
+        if (values := values + len(level)) > MOST_VALUES:
+            raise ValueError(f"it has over {MOST_VALUES:,} values")
     raise ValueError(f"it is nested more than {DEEPEST} deep")
 
 
