@@ -26,7 +26,7 @@ def summary(tx: Transaction, setup: Setup, bot: BotSpec, spec: TriggerSpec) -> d
         "next": _local(trigger, trigger.next_at) if trigger else "",
         "does": ", ".join(f"{each.does} ({each.id})" for each in bot.actions_of(spec.id)),
         "last": last.outcome if last else "",
-        "url": f"{port.url}{webhook_path(bot.id, spec.id)}" if spec.webhook else "",
+        "url": f"{port.address}{webhook_path(bot.id, spec.id)}" if spec.webhook else "",
     }
 
 
