@@ -1,12 +1,16 @@
 """Nothing in a workflow has more than its caller."""
 
+import json
+
 import pytest
 
 from botyard.common.words import OPERATOR
 from botyard.runtime.graphs.inline import FORMAT
 from botyard.runtime.sessions import start_session
+from botyard.runtime.sessions.cancelling import cancel
 from botyard.testing.script import Call
 from graphing import BOT, FILES, calls, is_child, script, with_graphs, workflow
+from mcp_servers import plain
 
 ASK_OTHER = "main: {nodes: {a: {agent: other, prompt: Work}}}"
 
@@ -29,6 +33,8 @@ def inline(yaml, **inputs):
         ("toolsets: [work, web]", "toolsets: {id: web, hosts: 127.0.0.1}", "web__web_fetch", False),
         ("toolsets: [work, web]", "toolsets: {id: web, hosts: '*.a.test'}", "web__web_fetch", True),
         ("toolsets: [work, files]", "toolsets: {id: files, folder: .}", "files__read_file", False),
+        ("toolsets: [work, system]", "toolsets: misc", "misc__hash", True),
+        ("toolsets: [work, system]\npermissions: {call_tool: ask}", "toolsets: misc", "misc__hash", False),
         ("toolsets: [work, bot]", "toolsets: bot", "bot__schedule", False),
     ],
 )
@@ -84,6 +90,14 @@ agents: {other: {instructions: other, toolsets: [kit, workspace_ext]}}
 """
 
 
+async def start_a_session(bot):
+    session = await bot.yard.store.write(
+        lambda tx: start_session(tx, bot.yard.setup(), "desk", "desk", "Go", OPERATOR, reports_to=None)
+    )
+    await bot.settle()
+    return session
+
+
 async def test_on_a_chat_no_node_reaches_a_workspace_tool(serve):
     bot = await serve(with_graphs(NAPPING, WITH_SESSIONS), FILES)
     bot.model.script = script(workflow())
@@ -94,16 +108,57 @@ async def test_on_a_chat_no_node_reaches_a_workspace_tool(serve):
 async def test_invoke_graph_shares_the_workspace_and_its_agents_have_their_own_tools(serve):
     bot = await serve(with_graphs(NAPPING, WITH_SESSIONS), FILES)
     bot.model.queue(Call("workspace_ext__invoke_graph", id="main"), "worked", "finished")
-    session = await bot.yard.store.write(
-        lambda tx: start_session(tx, bot.yard.setup(), "desk", "desk", "Go", OPERATOR, reports_to=None)
-    )
-    await bot.settle()
+    session = await start_a_session(bot)
     assert len(bot.model.requests) == 1
     await bot.advance(60)
     assert "kit__shout" in bot.model.requests[1].tools
     assert bot.results[0].text == "worked"
     children = await bot.read(lambda tx: tx.conversations.find(kind="child"))
     assert [each.workspace_id for each in children] == [session.workspace_id] * 2
+
+
+async def test_cancelling_a_session_cancels_its_graph(serve):
+    bot = await serve(with_graphs(NAPPING, WITH_SESSIONS), FILES)
+    bot.model.queue(Call("workspace_ext__invoke_graph", id="main"))
+    session = await start_a_session(bot)
+    await bot.yard.store.write(lambda tx: cancel(tx, tx.conversations.get(session.id)))
+    await bot.advance(3600)
+    assert len(bot.model.requests) == 1
+    assert await bot.read(lambda tx: (tx.waits.count(state="open"), tx.graph_runs.count())) == (0, 0)
+
+
+async def test_a_policy_that_only_the_caller_is_under_keeps_the_tool_from_other_agents(serve):
+    file = """
+    toolsets: [work, system]
+    agents:
+      boss: {instructions: boss, toolsets: [work, misc], policies: {hash: required}}
+      other: {instructions: other, toolsets: misc}
+    """
+    bot = await serve(with_graphs(ASK_OTHER, file))
+    bot.model.script = script(workflow())
+    await bot.say("/agent boss")
+    assert await bot.say("go") == ["<Work>"]
+    assert {"misc__hash", "misc__calculate"} & {*bot.model.requests[1].tools} == {"misc__calculate"}
+
+
+async def test_a_servers_tools_reach_both_kinds_of_node(serve):
+    graphs = """
+    main:
+      nodes:
+        a: {tool: mcp__s__write, with: {path: note, text: "is {{ 6 * 7 }}"}}
+        b: {agent: other, prompt: "{{ a }}"}
+    """
+    file = f"""
+    posture: trusted
+    toolsets: [work, s]
+    catalog: {{s: {{mcp: {json.dumps(plain())}}}}}
+    agents: {{other: {{instructions: other, toolsets: s}}}}
+    """
+    bot = await serve(with_graphs(graphs, file))
+    bot.model.script = script(workflow())
+    assert await bot.say("go") == ["<Written.>"]
+    assert (bot.root / "note").read_text() == "is 42"
+    assert "mcp__s__write" in bot.model.requests[1].tools
 
 
 async def test_an_inline_graph_runs_and_reads_no_variables(serve):

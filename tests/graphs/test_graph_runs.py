@@ -4,7 +4,6 @@ import json
 import pytest
 
 from botyard.runtime import pending
-from botyard.runtime.graphs.starting import drop_cancelled
 from botyard.testing.script import Call, Fail, Hang
 from botyard.testing.server import until
 from graphing import BOT, FILES, calls, is_child, script, told, with_graphs, workflow
@@ -190,6 +189,13 @@ async def test_an_owner_can_create_a_graph_in_the_chat_and_its_nodes_keep_their_
     assert await bot.say("go") == ["<ZZ>"]
 
 
+async def test_forgetting_a_person_erases_their_run(start):
+    bot = await start(REVIEW)
+    await bot.say("go")
+    await bot.yard.store.write(lambda tx: tx.erase(f"mem:{MEMBER}"))
+    assert await bot.read(lambda tx: tx.graph_runs.count() + tx.node_runs.count()) == 0
+
+
 async def test_an_unanswered_question_fails_its_node(start):
     bot = await start(REVIEW)
     await bot.say("go")
@@ -252,7 +258,7 @@ async def test_stopping_cancels_the_whole_run(start, command):
     await bot.say(command)
     assert await nothing_is_left(bot)
     assert (calls(bot.root), len(bot.model.requests)) == (["hang"], 2)
-    await bot.yard.store.write(drop_cancelled)
+    await bot.advance(3600)
     assert await bot.read(lambda tx: tx.graph_runs.count() + tx.node_runs.count()) == 0
 
 

@@ -18,16 +18,27 @@ _UNLISTED_IS_ANY_HOST = ("web", "bot")
 
 def lent(lender: Scope, has: Toolbox, borrower: Scope, wants: Toolbox) -> Iterator[str]:
     """The tools that both have, but for any with which the borrower could do more."""
+    guarded = _is_forwarding_guarded(lender, has)
     for tool_id, own in wants.reachable.items():
+        skips_a_guard = guarded and tool_id in wants.offered and tool_id not in has.offered
         if (theirs := has.reachable.get(tool_id)) and (
             lender.agent_id == borrower.agent_id
             or (
                 tool_id not in _OUTLASTING
+                and not skips_a_guard
                 and _reaches_no_further(own, theirs)
                 and _is_held_as_strictly(own, borrower, theirs, lender)
             )
         ):
             yield tool_id
+
+
+def _is_forwarding_guarded(scope: Scope, toolbox: Toolbox) -> bool:
+    """Whether `call_tool` itself asks or is under a policy."""
+    return any(
+        strictest(verdicts(tool, scope)) != "allow" or policies_on(tool, tool.classes().items(), scope)
+        for tool in (each.tool for each in toolbox.offered.values() if each.tool.forwards)
+    )
 
 
 def _reaches_no_further(own: Bound, theirs: Bound) -> bool:

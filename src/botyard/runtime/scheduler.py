@@ -12,6 +12,7 @@ from botyard.common.logs import get_logger
 from botyard.runtime import waits
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.folders.edits import KEEP_EDITS, forget_old_originals
+from botyard.runtime.graphs.starting import drop_cancelled
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.outbox import KEEP_NOTICES
 from botyard.runtime.pairing import forget_stale_codes
@@ -44,6 +45,7 @@ def _tidy(tx: Transaction, setup: Setup, due: Due) -> None:
     tx.escalations.delete_older_than(tx.now - timedelta(hours=1))
     tx.edits.delete_older_than(tx.now - KEEP_EDITS)
     forget_stale_codes(tx)
+    drop_cancelled(tx)
     looking.forget_ended_watches(tx)
     _tidy_later(tx)
 
