@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=../bot.schema.json
 # As it stands, paste it an alert or a log: botyard chat on_call
+# A long log can go straight into a session's folder, which this prints: botyard workspace path SESSION
 # To have it triage alerts as they come, set these in .env:
 #   ALERTS_ENABLED=true
 #   ALERTS_SECRET    the bearer token with which your monitor posts to /hooks/on_call/alert

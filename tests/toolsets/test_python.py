@@ -105,6 +105,11 @@ async def test_stop_ends_the_interpreter(bot):
 async def test_it_is_withheld_from_guests_and_without_its_extra(bot, monkeypatch):
     await bot.say("Hello", by=STRANGER)
     assert "work__run_python" not in bot.model.requests[-1].tools
+    bot.configure(
+        "{toolsets: [work], channels: {mem: {allow: [mia, '*']}}, guests: {permissions: {run_python: allow}}}"
+    )
+    await bot.say("Hello", by=STRANGER)
+    assert "work__run_python" in bot.model.requests[-1].tools
     monkeypatch.setattr(python, "find_spec", lambda name: None)
     await bot.say("Hello")
     assert "work__run_python" not in bot.model.requests[-1].tools

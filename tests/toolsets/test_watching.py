@@ -127,6 +127,7 @@ async def test_links_are_not_followed_and_any_name_can_be_reported(bot, session)
     (session.folder / "out").symlink_to(bot.root)
     session.write(os.fsdecode(b"caf\xe9"))
     assert await session.news() == {"created": ["caf\\xe9", "out"]}
+    assert await bot.read(lambda tx: tx.budgets.count(outside_content=True))
 
 
 async def test_too_many_files_end_the_watch(session, monkeypatch):

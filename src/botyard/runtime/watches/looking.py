@@ -9,6 +9,7 @@ from pydantic_core import to_json
 from botyard.common.errors import BotyardError
 from botyard.common.threads import in_thread
 from botyard.runtime import waits
+from botyard.runtime.budgets import mark_outside_content
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.setup import Setup
 from botyard.runtime.watches.scanning import scan, versions
@@ -83,6 +84,7 @@ def _ends(tx: Transaction, wait: Wait, watch: Watch, found: dict[str, str]) -> b
     since = watch.settling_since
     if since and (found == watch.sighted or watch.overdue or tx.now - since >= LONGEST_SETTLING):
         tx.watches.update(watch, known=found, sighted={}, settling_since=None)
+        mark_outside_content(tx, wait.budget_id)  # Whoever made a file chose its name.
         waits.end(tx, wait, _report(watch, found))
         return True
     tx.watches.update(watch, sighted=found, settling_since=since or tx.now)
