@@ -20,7 +20,6 @@ def problems(root, yaml, **python_files):
     ("yaml", "expected"),
     [
         ("toolsets: sytem", "unknown toolset 'sytem'. Did you mean 'system'?"),
-        ("toolsets: messages", "this release has no 'messages' toolset"),
         ("toolsets: {id: misc, tools: [hsah]}", "There is no tool 'hsah'. Did you mean 'hash'?"),
         ("allowed_tools: [ask_usr]", "Did you mean 'ask_user'?"),
         ("permissions: {calculat: deny}", "Did you mean 'calculate'?"),

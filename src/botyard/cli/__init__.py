@@ -23,6 +23,7 @@ from botyard.cli import (
     rulings,
     run,
     schedule,
+    service,
     session,
     start,
     test,
@@ -40,6 +41,7 @@ app.command()(doctor.doctor)
 app.command()(chat.chat)
 app.command()(run.run)
 app.command()(console.console)
+app.command()(service.serve)
 app.command()(connect.connect)
 app.command()(test.test)
 app.command()(inspect.tools)
@@ -48,6 +50,8 @@ app.command()(rulings.rulings)
 app.command()(usage.usage)
 app.command()(forget.forget)
 app.command()(inspect.schema)
+app.add_typer(service.tool_app, name="tool")
+app.add_typer(service.events_app, name="events")
 app.add_typer(schedule.app, name="schedule")
 app.add_typer(files.app, name="files")
 app.add_typer(session.app, name="session")

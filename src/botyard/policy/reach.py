@@ -126,6 +126,12 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
             return Reach("the speaker's sessions, or for an owner everybody's")
         case "work", "platform_action":
             return Reach(contact="the speaker's own client, which decides what it does")
+        case "messages", "message_send":
+            return Reach(contact="the people in the chats that the speaker may see")
+        case "messages", _:
+            return Reach("this room's chats or, in a direct chat, all that the speaker may see")
+        case "tasks", _:
+            return Reach("the speaker's own tasks and timers")
         case "skills", _:
             return Reach("the bot's skills")
         case "workspace", "exec" | "git":

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -15,15 +15,24 @@ from botyard.runtime import approvals
 from botyard.runtime.budgets import mark_outside_content
 from botyard.runtime.contexts import AtomicContext
 from botyard.runtime.finish import Finish
-from botyard.runtime.hurdles import Hurdle, next_hurdle
+from botyard.runtime.hurdles import Hurdle, is_callers_to_clear, next_hurdle
 from botyard.runtime.planning import Caller, Plan, plan_call
 from botyard.runtime.policies import rulings
 from botyard.runtime.spilling import READ_FILE
 from botyard.runtime.step import Outcome, Step
 from botyard.store.records import Call, Ruling
 from botyard.tools import ToolResult
+from botyard.tools.errors import DeniedByPolicy, Refusal
 
 log = get_logger(__name__)
+
+
+@dataclass(frozen=True)
+class Failure(Outcome):
+    """It keeps its cause, which tells a script more than the text does."""
+
+    is_error: bool = True
+    cause: BaseException | None = None
 
 
 async def only_reads(caller: Caller, call: Call) -> bool:
@@ -58,11 +67,13 @@ def _refuse(step: Step, call: Call, refusal: Outcome) -> None:
 def _record(step: Step, call: Call, plan: Plan, objections: list[Ruling]) -> bool:
     """Say whether the tool is still to be run, having noted that it may be."""
     if objections and objections[-1].verdict == "deny":
-        _refuse(step, call, Outcome(rulings.denial(objections[-1]), is_error=True))
+        _refuse(step, call, _failure(call, DeniedByPolicy(rulings.denial(objections[-1]))))
         return False
     if hurdle := next_hurdle(step, call, plan, objections):
-        step.settle(call, approvals.request(step, call, plan, hurdle))
-        return False
+        if not is_callers_to_clear(step, plan, hurdle):
+            step.settle(call, _ask(step, call, plan, hurdle))
+            return False
+        step.tx.calls.update(call, cleared=(*call.cleared, hurdle.key))
     step.tx.calls.update(call, state="running", permission=plan.permission)
     step.tx.emit("call.started", step.conversation, call=call.id, tool=plan.tool.id)
     if not plan.atomic:
@@ -70,6 +81,18 @@ def _record(step: Step, call: Call, plan: Plan, objections: list[Ruling]) -> boo
     context = AtomicContext(**vars(plan.context), step=step, call=call)
     step.settle(call, _atomically(step, call, lambda: plan.tool.apply(context, plan.arguments)))
     return False
+
+
+def _ask(step: Step, call: Call, plan: Plan, hurdle: Hurdle) -> Outcome:
+    if step.conversation.kind != "service":
+        return approvals.request(step, call, plan, hurdle)
+    advice = (
+        "It reaches a host that has not been allowed yet. Allow that from a chat."
+        if hurdle.kind == "host"
+        else "Call it as somebody who may approve it, or allow it in the bot's `permissions` and `policies`."
+    )
+    why = f"{plan.tool.id} needs an approval, which a direct call cannot wait for. {advice}"
+    return _failure(call, Refusal("approval_required", why))
 
 
 def _atomically(step: Step, call: Call, change: Callable[[], Any]) -> Outcome:
@@ -103,9 +126,7 @@ def _finish(step: Step, call: Call, plan: Plan, outcome: Outcome | Finish | Host
     if isinstance(outcome, Finish):
         outcome = _atomically(step, call, partial(outcome.change, step))
     elif isinstance(outcome, HostAwaited):
-        outcome = approvals.request(
-            step, call, plan, Hurdle("host", outcome.host, cut_short=plan.permission != "read")
-        )
+        outcome = _ask(step, call, plan, Hurdle("host", outcome.host, cut_short=plan.permission != "read"))
     elif plan.tool.id == READ_FILE:
         outcome = replace(outcome, offset=plan.arguments["offset"])
     if plan.tool.outside_content:
@@ -131,6 +152,6 @@ def _as_text(value: Any) -> str:
 
 def _failure(call: Call, error: BaseException) -> Outcome:
     if isinstance(error, BotyardError):
-        return Outcome(str(error), is_error=True)
+        return Failure(str(error), cause=error)
     log.warning("The tool %s raised an exception", call.name, exc_info=error)
-    return Outcome(f"The tool failed with {type(error).__name__}: {error}", is_error=True)
+    return Failure(f"The tool failed with {type(error).__name__}: {error}", cause=error)

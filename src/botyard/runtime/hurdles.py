@@ -42,6 +42,12 @@ def next_hurdle(step: Step, call: Call, plan: Plan, objections: Sequence[Ruling]
     return next((hurdle for hurdle in hurdles if hurdle.key not in call.cleared), None)
 
 
+def is_callers_to_clear(step: Step, plan: Plan, hurdle: Hurdle) -> bool:
+    """A direct call is its caller's yes, as no model chose it. A host needs a lasting grant."""
+    is_direct = step.conversation.kind == "service" and hurdle.kind in ("approval", "once")
+    return is_direct and step.input.actor.principal in approvers_of(step, plan)
+
+
 def approvers_of(step: Step, plan: Plan) -> list[str]:
     bot = step.setup.bots[step.conversation.bot]
     rule = approval_rule(bot, plan.tool.names, plan.classes)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from botyard.common.enclosures import Upload
-from botyard.common.words import TERMINAL, Address, Button
+from botyard.common.words import API, TERMINAL, Address, Button
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Notice, Parcel, Post
 
@@ -23,7 +23,8 @@ def post(
     wait_id: str | None = None,
     mention: str = "",
     file: Upload | None = None,
-) -> None:
+    principal: str = "",
+) -> Post:
     if file and (buttons or len(text) > LONGEST_CAPTION):  # A post with a file is always one message.
         post(tx, to, "", budget_id, file=file)
         file = None
@@ -35,13 +36,16 @@ def post(
             budget_id=budget_id,
             wait_id=wait_id,
             mention=mention,
+            principal=principal,
+            state="sent" if to.channel == API else "pending",
             has_parcel=file is not None,
             created_at=tx.now,
         )
     )
     if file:
         tx.parcels.add(Parcel(post_id=added.id, **vars(file)))
-    tx.emit("post.added", to.bot, address=vars(to))
+    tx.emit("post.added", to.bot, address=vars(to), post=added.id)
+    return added
 
 
 def post_once(

@@ -21,6 +21,7 @@ from botyard.runtime.step import Step
 from botyard.runtime.storage import StoredValues
 from botyard.store.records import Call, Conversation, Input
 from botyard.tools import AnyTool, Arguments, Scope, ToolError, UnknownTool
+from botyard.tools.errors import Refusal
 from botyard.tools.storage import Storage
 from botyard.tools.tool import as_payments
 
@@ -102,7 +103,7 @@ async def plan_call(caller: Caller, call: Call) -> Plan:
     if "deny" in found or (
         scope.role is Role.GUEST and (asks or any(map(context.reach.awaits, context.hosts)))
     ):
-        raise ToolError(f"Denied: {tool.id} may not do this for {context.principal}. It did not run.")
+        raise Refusal("denied", f"Denied: {tool.id} may not do this for {context.principal}. It did not run.")
     starts_from = await tool.starts_from(context, arguments) if tool.starts_from else ""
     # A write that its host makes a payment is still a write.
     actions = [*tool.classes(arguments).items(), *classes.items()]

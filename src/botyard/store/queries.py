@@ -22,7 +22,7 @@ from botyard.store.records import (
     Trigger,
     Wait,
 )
-from botyard.store.rows import Rows
+from botyard.store.rows import R, Rows
 
 _conversations = tables[Conversation]
 _events = tables[Event]
@@ -44,7 +44,26 @@ _EVENTS_OF_OTHERS = Prepared(
 )
 
 
-class Events(Rows[Event]):
+class Paged(Rows[R]):
+    """A table that is read a page at a time, by id."""
+
+    def following(self, row_id: int, most: int, /, **where: Any) -> list[R]:
+        return self._fetch(self._page(most, where).where(self._table.c.id > row_id).order_by("id"))
+
+    def up_to(self, row_id: int, most: int, /, **where: Any) -> list[R]:
+        """The newest first."""
+        return self._fetch(self._page(most, where).where(self._table.c.id <= row_id).order_by(sa.desc("id")))
+
+    def _page(self, most: int, where: Mapping[str, Any]) -> sa.Select[Any]:
+        choices = {name: each if isinstance(each, tuple) else (each,) for name, each in where.items()}
+        return (
+            sa.select(self._table)
+            .where(*(self._table.c[name].in_(choices[name]) for name in choices))
+            .limit(most)
+        )
+
+
+class Events(Paged[Event]):
     def of_others(self, node: str, *, after: int) -> list[Event]:
         return self._run(_EVENTS_OF_OTHERS, {"node": node, "after": after})
 
@@ -100,7 +119,7 @@ class Dues(Rows[Due]):
         return next(iter(self._fetch(select.filter_by(channel=channel) if channel else select)), None)
 
 
-class Posts(Rows[Post]):
+class Posts(Paged[Post]):
     def asking_in_room(self, address: Address) -> list[Post]:
         """The room's posts whose waits are still open."""
         open_waits = sa.select(_waits.c.id).where(_waits.c.state == "open")

@@ -10,7 +10,8 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails, from_json
 
 from botyard.common.names import suggest
-from botyard.tools.context import ToolContext, ToolError
+from botyard.tools.context import ToolContext
+from botyard.tools.errors import InvalidArguments
 
 Arguments: TypeAlias = Mapping[str, Any]
 
@@ -27,7 +28,7 @@ class Signature(Protocol):
     context_type: type[ToolContext]
 
     def validate(self, arguments: str) -> Arguments:
-        """Raises `ToolError`, in words from which a model can correct its call."""
+        """Raises `InvalidArguments`, in words from which a model can correct its call."""
 
     def with_context(self, arguments: Arguments, context: ToolContext) -> Arguments:
         """The keywords to call the function with."""
@@ -48,11 +49,12 @@ class SchemaSignature:
         try:
             given: Arguments = from_json(arguments.strip() or "{}", allow_inf_nan=False)
         except ValueError as error:
-            raise ToolError(f"Invalid arguments. Invalid JSON: {error}.") from None
+            raise InvalidArguments(f"Invalid JSON: {error}.") from None
         # With a registry of its own it fetches no `$ref` from the network.
         validator = validator_for(self.schema)(self.schema, registry=Registry())
-        if mistakes := [_at(each.path, each.message) for each in validator.iter_errors(given)]:
-            raise ToolError(f"Invalid arguments. {' '.join(mistakes)}")
+        if mistakes := list(validator.iter_errors(given)):
+            told = " ".join(_at(each.path, each.message) for each in mistakes)
+            raise InvalidArguments(told, [each.path for each in mistakes])
         return given
 
     def with_context(self, arguments: Arguments, context: ToolContext) -> Arguments:
@@ -92,8 +94,9 @@ class FunctionSignature:
         try:
             valid = self._model.model_validate_json(arguments.strip() or "{}")
         except ValidationError as error:
-            mistakes = " ".join(self._explain(mistake) for mistake in error.errors())
-            raise ToolError(f"Invalid arguments. {mistakes}") from None
+            mistakes = error.errors()
+            told = " ".join(map(self._explain, mistakes))
+            raise InvalidArguments(told, [each["loc"] for each in mistakes]) from None
         return {name: getattr(valid, f"p_{name}") for name in self._names}
 
     def with_context(self, arguments: Arguments, context: ToolContext) -> Arguments:

@@ -10,12 +10,14 @@ from botyard.toolsets import (
     machines,
     manager,
     memory,
+    messages,
     misc,
     python,
     requesting,
     search,
     skills,
     system,
+    tasks,
     trigger,
     watching,
     web,
@@ -40,5 +42,7 @@ _TOOLSETS = {
     "workspaces": workspaces.toolset,
     "trigger": trigger.toolset,
     "harness": harness.toolset,
+    "messages": messages.toolset,
+    "tasks": tasks.toolset,
 }
 BUILT_IN = {toolset_id: toolset.named(toolset_id) for toolset_id, toolset in _TOOLSETS.items()}

@@ -9,7 +9,7 @@ from typing import get_args
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.common.words import PermissionClass
-from botyard.definitions import RESERVED_TOOLSETS, BotFile, Definitions, Problem
+from botyard.definitions import BotFile, Definitions, Problem
 from botyard.definitions.agents import AgentSpec, Binding
 from botyard.definitions.models import ModelSpec
 from botyard.definitions.tree import Location
@@ -182,13 +182,7 @@ class _BotCheck:
             )
 
     def _toolset(self, at: Location, toolset_id: str, *wildcards: str) -> Iterator[Problem]:
-        if toolset_id in (*self.catalog, *self.broken, *wildcards):
-            return
-        if toolset_id in RESERVED_TOOLSETS:
-            yield self.file.problem(
-                at, f"this release has no '{toolset_id}' toolset. {suggest('', self.catalog)}"
-            )
-        else:
+        if toolset_id not in (*self.catalog, *self.broken, *wildcards):
             yield self.file.problem(
                 at, f"unknown toolset '{toolset_id}'. {suggest(toolset_id, self.catalog)}"
             )

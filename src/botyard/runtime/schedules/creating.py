@@ -15,6 +15,7 @@ from botyard.runtime.schedules.schedule import Schedule
 from botyard.runtime.step import Step
 from botyard.store.records import Budget, Subscription, Trigger, new_id
 from botyard.tools import Scope
+from botyard.tools.errors import Refusal
 
 
 def create(
@@ -27,6 +28,30 @@ def create(
     to: str | None = None,
     catch_up: CatchUp = "one",
 ) -> str:
+    """Add a schedule and confirm it in the chat. Returns what to tell the model."""
+    schedule, is_new = add(step, scope, timing, action, text, to=to, catch_up=catch_up)
+    if not is_new:
+        return f"That schedule exists already, as `{schedule.name}`: {status(schedule)}."
+    # From the runtime, so that the person sees what was stored and not what the model believes.
+    confirmation = (
+        f"Scheduled `{schedule.name}` (`{timing}`{f', to {to}' if to else ''}): {status(schedule)}."
+    )
+    if action != "wake" or step.tx.budgets.get(step.input.budget_id).follow_ups is None:
+        step.post(confirmation)
+    return f"{confirmation} The person has been told so."
+
+
+def add(
+    step: Step,
+    scope: Scope,
+    timing: Timing,
+    action: Literal["prompt", "text", "wake"],
+    text: str,
+    *,
+    to: str | None = None,
+    catch_up: CatchUp = "one",
+) -> tuple[Schedule, bool]:
+    """The schedule, and whether it is new. The same one is not added twice."""
     tx, here, actor = step.tx, step.conversation, step.input.actor
     first = next(timing.after(tx.now), None)
     if first is None:
@@ -49,7 +74,7 @@ def create(
             each.timing.zone,
         )
         if existing == (actor.principal, address, text, timing.value, timing.zone):
-            return f"That schedule exists already, as `{each.name}`: {status(each)}."
+            return each, False
     _check_limits(scope, timing, held, actor.principal)
     budget = tx.budgets.get(step.input.budget_id)
     follow_ups = _take_follow_up(step, scope, budget, timing)
@@ -87,14 +112,7 @@ def create(
     schedule = Schedule(tx.triggers.add(trigger), tx.subscriptions.add(subscription))
     schedule.arm(tx, first)
     tx.emit("schedule.created", here, schedule=schedule.name)
-
-    # From the runtime, so that the person sees what was stored and not what the model believes.
-    confirmation = (
-        f"Scheduled `{schedule.name}` (`{timing}`{f', to {to}' if to else ''}): {status(schedule)}."
-    )
-    if action != "wake" or budget.follow_ups is None:
-        step.post(confirmation)
-    return f"{confirmation} The person has been told so."
+    return schedule, True
 
 
 def _destination(step: Step, to: str) -> Address:
@@ -112,11 +130,12 @@ def _check_limits(scope: Scope, timing: Timing, held: list[Schedule], principal:
     if (gap := timing.shortest_gap()) and gap < shortest:
         raise BotyardError(f"That is too often. Firings must be at least {spell_duration(shortest)} apart.")
     if len(held) >= limits.schedules:
-        raise BotyardError(
-            f"This bot already has its limit of {limits.schedules} schedules. Delete one first."
+        raise Refusal(
+            "limit_reached",
+            f"This bot already has its limit of {limits.schedules} schedules. Delete one first.",
         )
     if is_guest and sum(each.owner == principal for each in held) >= guests.schedules:
-        raise BotyardError(f"A guest can have {guests.schedules} schedules. Delete one first.")
+        raise Refusal("limit_reached", f"A guest can have {guests.schedules} schedules. Delete one first.")
 
 
 def _take_follow_up(step: Step, scope: Scope, budget: Budget, timing: Timing) -> int:

@@ -24,6 +24,7 @@ from botyard.store.records.memories import Memory, Omission, Skill
 from botyard.store.records.resources import Resource, Version
 from botyard.store.records.rulings import Ruling
 from botyard.store.records.selections import Selection
+from botyard.store.records.tasks import Task, TaskStatus
 from botyard.store.records.timing import Due, Firing, Occurrence, Subscription, Trigger
 from botyard.store.records.watches import Watch
 from botyard.store.records.workspaces import Workspace
@@ -70,6 +71,8 @@ __all__ = [
     "Skill",
     "Spend",
     "Subscription",
+    "Task",
+    "TaskStatus",
     "Token",
     "Trigger",
     "Value",

@@ -26,6 +26,8 @@ class Post:
     wait_id: str | None = None
     """The wait that a reply to this post answers."""
     mention: str = ""
+    principal: str = ""
+    """Whose message it is, where the bot only relays it."""
     has_parcel: bool = False
     preview: str = ""
     """The handle of the preview that is to become its first part."""
