@@ -22,6 +22,7 @@ def upgrade() -> None:
     op.add_column("firings", sa.Column("thread_key", sa.Text, nullable=False, server_default=""))
     op.add_column("firings", sa.Column("job", sa.JSON, nullable=False, server_default="{}"))
     op.add_column("firings", sa.Column("has_run", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.add_column("posts", sa.Column("principal", sa.Text, nullable=False, server_default=""))
     op.add_column("posts", sa.Column("opens_thread", sa.Text, nullable=False, server_default=""))
     op.add_column("triggers", sa.Column("is_schedule", sa.Boolean, nullable=False, server_default=sa.true()))
     op.create_table(
@@ -69,6 +70,20 @@ def upgrade() -> None:
         sa.Column("last_input", Whole, nullable=False),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_occurrences"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "tasks",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("audience", sa.Text, nullable=False),
+        sa.Column("title", sa.Text, nullable=False),
+        sa.Column("notes", sa.Text, nullable=False),
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.Column("updated_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_tasks"),
         sqlite_autoincrement=True,
     )
     op.create_table(
@@ -120,6 +135,7 @@ def upgrade() -> None:
     op.create_index("ix_node_runs_run_id_strand", "node_runs", ["run_id", "strand"])
     op.create_index("ix_node_runs_wait_id", "node_runs", ["wait_id"])
     op.create_index("ix_occurrences_trigger_id", "occurrences", ["trigger_id"])
+    op.create_index("ix_tasks_bot_principal", "tasks", ["bot", "principal"])
     op.create_index("ix_watches_conversation_id", "watches", ["conversation_id"])
     op.create_index("ix_watches_wait_id", "watches", ["wait_id"])
     op.create_index("ix_workspaces_bot_audience", "workspaces", ["bot", "audience"])
