@@ -103,6 +103,8 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
             return Reach(contact=f"the agents {', '.join(scope.handoff_targets)}")
         case "system", "escalate" if scope.bot.escalate:
             return Reach(contact=f"the people in {_code(scope.bot.escalate.to)}")
+        case "workspace_ext", "invoke_graph" if scope.bot.graphs:
+            return Reach(contact="the agents in the bot's graphs, which have tools of their own")
         case "system", "invoke_agent":
             return Reach(contact=f"the agents {', '.join(scope.colleagues)}")
         case "system", name if name.startswith(("resource_", "toolset_")):
