@@ -15,6 +15,9 @@ LOCAL = "local"
 TERMINAL = "terminal"
 """The channel of the chats and sessions that the operator begins."""
 
+CONSOLE = "console"
+"""The channel of the chats in the console."""
+
 API = "api"
 """What stands for the channel of a script or an outside agent, as in `api:ci`. It fetches its posts."""
 

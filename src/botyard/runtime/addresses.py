@@ -1,6 +1,7 @@
 """Finding where to write to a room or a person."""
 
 from collections.abc import Iterable
+from urllib.parse import quote
 
 from botyard.common.words import LOCAL, TERMINAL, Address, Audience
 from botyard.definitions.bots import BotSpec
@@ -17,8 +18,14 @@ def direct_address(tx: Transaction, bot: str, principal: str) -> Address:
     if principal == LOCAL:
         return Address(bot, TERMINAL, TERMINAL_ROOM)
     channel, _, person = principal.partition(":")
-    known = tx.conversations.first(audience=Audience.person(principal), home=bot, thread="", key="")
+    own = {"audience": Audience.person(principal), "home": bot, "channel": channel}
+    known = tx.conversations.first(**own, thread="", key="")
     return known.address if known else Address(bot, channel, DIRECT + person)
+
+
+def own_address(bot: str, channel: str, principal: str, name: str = "") -> Address:
+    """One of a principal's chats in the API or the console. No name leads to somebody else's."""
+    return Address(bot, channel, f"{principal}#{quote(name, safe='', errors='replace')}")
 
 
 def room_address(tx: Transaction, bot: str, room: str) -> Address:

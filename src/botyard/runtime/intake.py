@@ -26,12 +26,17 @@ def save_checkpoint(tx: Transaction, bot: str, channel: str, checkpoint: Mapping
         tx.checkpoints.add(Checkpoint(bot=bot, channel=channel, key=key, value=value))
 
 
-def receive(tx: Transaction, setup: Setup, bot_id: str, channel: str, event: Incoming) -> str | None:
-    """Returns the id of the budget that whatever follows will carry, or None if nothing follows."""
+def receive(
+    tx: Transaction, setup: Setup, bot_id: str, channel: str, event: Incoming, actor: Actor | None = None
+) -> str | None:
+    """Returns the id of the budget that whatever follows will carry, or None if nothing follows.
+
+    `actor` is for a channel that has no people of its own.
+    """
     save_checkpoint(tx, bot_id, channel, event.checkpoint)
     bot = setup.bots[bot_id]
     address = Address(bot_id, channel, event.place.room, event.place.thread)
-    actor = _actor(channel, event)
+    actor = actor or _actor(channel, event)
     if event.sender.is_bot and event.sender.id not in bot.channels[channel].allow_bots:
         return None
     is_for_the_bot = event.addressed or hearing.is_for_the_bot(tx, bot, address, actor, event)
@@ -112,13 +117,14 @@ def _turn_away(
 ) -> None:
     if tx.blocks.first(bot=address.bot, principal=stranger.principal):
         return
+    settings = setup.bots[address.bot].channels.get(address.channel)
     # An approver need not be somebody who may chat.
     if command and command.name in ("approve", "deny") and _is_approver(tx, setup, stranger):
         try:
             post(tx, address, pending.decide(tx, setup, stranger, *decision_in(command)))
         except BotyardError as refusal:
             post(tx, address, str(refusal))
-    elif event.direct and setup.bots[address.bot].channels[address.channel].pairing:
+    elif event.direct and settings and settings.pairing:
         pairing.offer_code(tx, address, stranger)
 
 

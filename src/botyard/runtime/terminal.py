@@ -1,11 +1,14 @@
-"""The operator's side of a conversation. It only handles rows, so any process may run the turns."""
+"""A principal's side of a direct chat that no platform carries: in the shell, the console, the API or A2A.
+
+It only handles rows, so any process may run the turns.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 
 from botyard.channel import Incoming, Place, Sender
-from botyard.common.words import OPERATOR, Address, Pick
+from botyard.common.words import OPERATOR, TERMINAL, Actor, Address, Pick
 from botyard.runtime import intake
 from botyard.runtime.inbox import open_chat
 from botyard.runtime.sessions.reporting import task_of
@@ -21,21 +24,37 @@ class Answer:
 
 
 class Terminal:
-    def __init__(self, store: Store, setup: Callable[[], Setup], address: Address) -> None:
+    def __init__(
+        self, store: Store, setup: Callable[[], Setup], address: Address, actor: Actor = OPERATOR
+    ) -> None:
+        """Outside the shell, take the address from `own_address`."""
         self.address = address
+        self.actor = actor
         self._store = store
         self._setup = setup
 
-    async def say(self, text: str) -> str | None:
-        """Returns the id of the budget that the replies will carry."""
-        setup, address = self._setup(), self.address
+    async def say(self, text: str, *, key: str | None = None, button: str | None = None) -> str | None:
+        """Returns the id of the budget that the replies will carry.
 
-        def receive(tx: Transaction) -> str | None:
-            sender, button = Sender(OPERATOR.principal, OPERATOR.name), self._button_for(tx, text)
-            event = Incoming(new_id(), Place(address.room), sender, text, direct=True, button=button)
-            return intake.receive(tx, setup, address.bot, address.channel, event)
+        None means that the actor is not admitted, or that this chat has had a message with that `key`.
+        """
+        setup = self._setup()
+        return await self._store.write(lambda tx: self.receive(tx, setup, text, key=key, button=button))
 
-        return await self._store.write(receive)
+    def receive(
+        self, tx: Transaction, setup: Setup, text: str, *, key: str | None = None, button: str | None = None
+    ) -> str | None:
+        """`say`, as part of a larger change."""
+        address, actor = self.address, self.actor
+        event = Incoming(
+            f"{address.room} {key}" if key else new_id(),
+            Place(address.room),
+            Sender(actor.principal.removeprefix(f"{address.channel}:"), actor.name),
+            text,
+            direct=True,
+            button=button or self._button_for(tx, text),
+        )
+        return intake.receive(tx, setup, address.bot, address.channel, event, actor)
 
     async def pick(self, picks: tuple[Pick, ...]) -> tuple[Pick, ...]:
         """Replace the tools picked for this chat, if any are given. Returns all that it has been granted."""
@@ -43,20 +62,20 @@ class Terminal:
         def change(tx: Transaction) -> tuple[Pick, ...]:
             chat = tx.conversations.chat_at(self.address)
             if picks:
-                chat = open_chat(tx, self.address, OPERATOR.principal)
+                chat = open_chat(tx, self.address, self.actor.principal)
                 requested = (each for each in chat.picks if each.requested)
                 chat = tx.conversations.update(chat, picks=(*requested, *picks))
             return chat.picks if chat else ()
 
         return await self._store.write(change)
 
-    async def ask(self, text: str) -> Answer:
+    async def ask(self, text: str, *, key: str | None = None) -> Answer:
         """Say something, wait until the bot is done or needs a person, and return what followed from it."""
         newest = await self._store.read(lambda tx: tx.posts.last())
         waiting = await self._store.read(
             lambda tx: {post.budget_id for post in tx.posts.asking_in_room(self.address)}
         )
-        budget_id = await self.say(text)
+        budget_id = await self.say(text, key=key)
         await self.until(self.is_quiet)
 
         def replies(tx: Transaction) -> Answer:
@@ -139,6 +158,8 @@ class Terminal:
     def _button_for(self, tx: Transaction, text: str) -> str | None:
         """A choice is picked by its label or else by its number, until the conversation moves on."""
         offers = [post for post in tx.posts.asking_in_room(self.address) if post.buttons]
+        if self.address.channel != TERMINAL:  # A script's "1" must not be taken for an approval.
+            offers = [post for post in offers if tx.waits.count(id=post.wait_id, kind="question")]
         offer = max(offers, key=lambda post: post.id, default=None)
         chat = tx.conversations.chat_at(self.address)
         said = tx.inputs.last(conversation_id=chat.id, origin="person", command=None) if chat else None
