@@ -42,6 +42,7 @@ async def test_it_returns_what_was_printed_and_the_last_expression(bot):
         "x = 1\r\n(x,\r\n 2)\r\n": "(1, 2)",
         "class A:\n  def __repr__(self): return 'an A'\nA()": "an A",
         "async def f(): return 0\nawait f()": "0",
+        "print(f'{'newer'} syntax')\n1 + 1": "newer syntax\n2",
         "print('only this')": "only this",
         "x = 1": "It ran, and printed nothing.",
         "from datetime import datetime\nstr(datetime.now())": "'2030-01-07 13:00:00'",

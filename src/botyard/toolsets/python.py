@@ -96,7 +96,9 @@ def _keeping_last_value(code: str) -> str:
     try:
         statements = ast.parse(code).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return f"{code}\npass"  # Monty will say what is wrong, unless it knows newer syntax than we do.
+        # Monty will say what is wrong, unless it knows newer syntax than we do. Then the last line may do.
+        above, _, last_line = code.rstrip().rpartition("\n")
+        return f"{above}\n{_keeping_last_value(last_line)}" if above else f"{code}\npass"
     if not statements or not isinstance(last := statements[-1], ast.Expr):
         return code
     source = code.encode()  # Columns count bytes.
