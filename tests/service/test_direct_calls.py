@@ -133,6 +133,11 @@ async def test_an_error_has_a_code_and_a_field_and_quotes_no_value(serve, tool, 
     assert len(str(error).split()) > 3
 
 
+async def test_a_short_part_of_a_value_is_masked_where_a_tool_quotes_it(serve):
+    error = await Caller(await serve(), MIA).error("calculate", expression="pin + 4711")
+    assert "is not defined" in str(error) and "pin" not in str(error) and "4711" not in str(error)
+
+
 async def test_a_secret_is_in_no_result_error_or_row(serve):
     bot = await serve()
     remember("opensesame")

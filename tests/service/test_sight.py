@@ -6,7 +6,7 @@ from botyard.channel import Incoming, Place, Sender
 from botyard.service.errors import ServiceError
 from botyard.testing.script import Call
 from calling import MAX, MIA, OLGA, Caller
-from harness import OTHER, STRANGER
+from harness import OTHER, OWNER, STRANGER
 
 
 @pytest.fixture
@@ -67,6 +67,17 @@ async def test_a_tool_called_in_a_room_brings_nothing_private_into_it(bot):
     listed, read, *_ = bot.results
     assert '"hall"' in listed.text and private not in listed.text and read.is_error
     assert "hunting" not in str(bot.results)
+
+
+async def test_a_bot_that_is_messaged_shows_none_of_its_own_chats(serve):
+    scout = "instructions: Look.\ntoolsets: [messages]"
+    bot = await serve("toolsets: [bot]\ncontacts: [scout]", {"bots/scout.yaml": scout})
+    assert await Caller(bot, OLGA, "scout").chats()
+    bot.model.queue(
+        Call("message_bot", to="scout", text="Look", wait=True), Call("conversation_list"), "No.", "No."
+    )
+    await bot.say("Ask the scout", by=OWNER)
+    assert '"conversations":[]' in bot.model.requests[2].results[0].text
 
 
 async def test_a_private_thread_is_seen_only_by_those_in_it(bot):

@@ -116,12 +116,13 @@ def find(tx: Transaction, chat: Conversation, message_id: str) -> Message | None
 def send(step: Step, chat: Conversation, text: str, reply_to: Message | None = None) -> Message:
     """Post for the step's principal, under their name. The chat's agent learns of it, but takes no turn."""
     sender = step.input.actor
-    heading = f"From {in_code(sender.name)} ({sender.principal})"
+    heading, quote = f"From {in_code(sender.name)} ({sender.principal})", ""
     if reply_to:
-        quote = shorten(reply_to.text, LONGEST_QUOTE, placeholder="…")
-        heading += f", in reply to {reply_to.sender}:\n> {in_code(quote)}"
-    signed = f"{heading}{'' if reply_to else ':'}\n\n{text}"
+        heading += f", in reply to {reply_to.sender}"
+        quote = f"> {in_code(shorten(reply_to.text, LONGEST_QUOTE, placeholder='…'))}\n"
+    signed = f"{heading}:\n{quote}\n{text}"
     posted = post(step.tx, chat.address, signed, step.input.budget_id, principal=sender.principal)
-    relayed = f"You relayed this message here. The words are its sender's, not the runtime's.\n{signed}"
+    # Without the quote, which would outlast the erasing of whoever wrote it.
+    relayed = f"You relayed this here. The words are its sender's, not the runtime's. {heading}:\n{text}"
     transcript.append(step.tx, chat, note(relayed), step.input.id)
     return Message.of(posted)

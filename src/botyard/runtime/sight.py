@@ -1,6 +1,6 @@
 """The one rule for which conversations a principal may see, and so which messages and events."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from botyard.common.words import Actor, Audience, Role
@@ -33,8 +33,12 @@ class Sight:
 
     @classmethod
     def in_call(cls, tx: Transaction, context: CallContext) -> Self:
-        """For a tool's result, which everybody in the calling conversation may come to read."""
-        return cls(tx, Viewer.of(context))
+        """For a tool's result, which everybody in the calling conversation may come to read.
+
+        A bot that another has messaged shows none of its chats, as it has not admitted the principal itself.
+        """
+        viewer = Viewer.of(context)
+        return cls(tx, viewer if context.conversation.home == context.bot else replace(viewer, here=None))
 
     def find(self, conversation_id: str) -> Conversation | None:
         """None alike for one that does not exist and one that is hidden."""

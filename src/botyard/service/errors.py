@@ -14,11 +14,12 @@ Code: TypeAlias = (
     RefusalCode | Literal["unknown_principal", "unknown_bot", "unknown_tool", "tool_failed", "unavailable"]
 )
 
-MASK = "…"
+MASK = "***"
 LONGEST_MESSAGE = 1000
 LONGEST_FIELD = 100
 _SHORT = 3
-"""A word of no more letters, such as "the", tells nothing of the text that it is in."""
+"""A word of no more letters, such as "the", tells nothing of the text that it is in, unless it is quoted."""
+_QUOTES = {"'", '"', "`"}
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -66,7 +67,8 @@ def _masked(message: str, tool: AnyTool, given: object) -> str:
         if len(word) > _SHORT:
             is_theirs = word in spelled
         else:
-            is_theirs = word in (whole if word.isascii() and word.isalpha() else words)
+            is_quoted = found.string[found.start() - 1 : found.start()] in _QUOTES
+            is_theirs = word in (whole if word.isascii() and word.isalpha() and not is_quoted else words)
         return MASK if is_theirs and word not in public else found[0]
 
     for each in sorted(values, key=len, reverse=True):

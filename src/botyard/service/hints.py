@@ -45,6 +45,7 @@ FOR_OWNERS: Mapping[str, tuple[str, ...]] = {
     "access.revoked": (),
     "approval.decided": ("wait", "decision"),
     "channel.ready": ("channel",),
+    **{f"trigger.{what}": ("trigger",) for what in ("fired", "failed", "paused")},
     **{f"resource.{what}": ("of", "name") for what in ("created", "updated", "deleted")},
 }
 FIELDS = {**OF_A_CONVERSATION, **OF_ONES_OWN, **FOR_OWNERS}
