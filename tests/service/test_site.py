@@ -67,3 +67,11 @@ async def test_a_second_yard_on_a_port_gets_a_spare_one(serve, caplog):
         async with visiting(bot.yard) as client:
             assert (client.base_url.port != port, (await client.get("/")).status_code) == (True, 200)
     assert "spare port" in caplog.text
+
+
+async def test_a_malformed_request_leaves_no_traceback_in_the_log(serve, caplog):
+    bot = await serve(ANY_PORT)
+    async with visiting(bot.yard) as client:
+        refused = await client.post("/sign-out", content=b"not gzip", headers={"Content-Encoding": "gzip"})
+        assert (refused.status_code, (await client.get("/")).status_code) == (400, 200)
+    assert [record for record in caplog.records if record.levelname == "ERROR"] == []

@@ -1,15 +1,17 @@
 """The yard's HTTP ports, which webhooks, connected machines and the site share."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from functools import partial
 from typing import Literal, TypeAlias
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from botyard.channel import Misconfigured
-from botyard.common.logs import get_logger
+from botyard.common.logs import get_logger, without_secrets
 from botyard.definitions.bots import Http, YardSpec
 
 Port: TypeAlias = Literal["http", "public"]
@@ -20,6 +22,16 @@ LARGEST_BODY = 1024 * 1024
 CHANNELS = "/channels/"
 
 log = get_logger(__name__)
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """aiohttp logs a traceback for a malformed request, with which any stranger could fill the log."""
+    error = record.exc_info and record.exc_info[1]
+    return not isinstance(error, web.RequestPayloadError | HttpProcessingError) and without_secrets(record)
+
+
+_server_log = logging.getLogger(f"{__name__}.server")
+_server_log.addFilter(_is_our_fault)
 
 
 class Listener:
@@ -72,7 +84,7 @@ class Listener:
     async def _listen(self, ports: AsyncExitStack, key: Port, at: Http) -> str:
         app = web.Application(client_max_size=LARGEST_BODY)
         app.router.add_route("*", "/{path:.*}", partial(self._handle, key))
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+        runner = web.AppRunner(app, access_log=None, logger=_server_log, shutdown_timeout=2)
         await runner.setup()
         ports.push_async_callback(runner.cleanup)
         try:
@@ -92,4 +104,7 @@ class Listener:
             )  # The channel may be restarting, and its platform should try again.
         if methods := [method for method, path in self._routes if path == request.path]:
             raise web.HTTPMethodNotAllowed(request.method, methods)
-        return await self._site(request, port) if self._site else web.Response(status=404)
+        try:
+            return await self._site(request, port) if self._site else web.Response(status=404)
+        except web.RequestPayloadError:
+            return web.Response(status=400, text="The body could not be decoded.")
