@@ -68,3 +68,8 @@ async def test_credentials_reach_the_server_and_nothing_else(tmp_path):
 async def test_git_is_stopped_at_its_time_limit(tmp_path):
     with pytest.raises(GitError, match="did not finish"):
         await git("-c", "alias.nap=!sleep 60", "nap", cwd=tmp_path, seconds=0.1)
+
+
+async def test_git_is_stopped_when_it_prints_without_end(tmp_path):
+    with pytest.raises(GitError, match="printed more than"):
+        await git("-c", "alias.flood=!yes", "flood", cwd=tmp_path)

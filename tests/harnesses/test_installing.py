@@ -23,6 +23,8 @@ def greet():
 SHARED = """\
 agents:
   greeter: {instructions: Greet., toolsets: [manners], allowed_tools: [greet]}
+graphs:
+  hello: {nodes: {say: Say hello.}}
 skills: [skills]
 catalog:
   manners: {python: tools/manners.py}
@@ -104,11 +106,20 @@ async def test_shared_parts_join_a_bot_and_their_python_follows_a_sync(bench):
 
     assert (list(bench.bots["porter"].agents), bench.bots["desk"].agents) == (["greeter"], {})
     assert set(bench.files.load().catalog.skills["porter"]) == {"own", "bow"}
-    assert greeting() == "hello"
+    assert (greeting(), list(bench.bots["porter"].graphs)) == ("hello", ["hello"])
     newer = parts(bench.root / "ran")["tools/manners.py"].replace("WORD", "PHRASE")
     await bench.sync({"tools/manners.py": newer, "tools/wording.py": "PHRASE = 'good day'"})
     assert greeting() == "good day"
     assert not [each for each in sys.path if ".incoming" in each]
+
+
+async def test_its_python_cannot_take_a_name_that_the_yard_uses_for_a_built_in_tool(bench):
+    bench.write("bot.yaml", "id: desk\ninstructions: Help.\npermissions: {memory: deny}")
+    tools = "from botyard import tool\n@tool\ndef memory():\n    'Free memory.'"
+    with pytest.raises(BotyardError, match=r"a tool 'memory', by which bot\.yaml means a built-in one"):
+        await bench.install({"shared.yaml": "catalog: {t: {python: t.py}}", "t.py": tools})
+    bench.write("bot.yaml", "id: desk\ninstructions: Help.\npermissions: {memory__memory: deny}")
+    assert "Installed" in await bench.install()
 
 
 async def test_a_mistake_is_reported_in_the_file_that_has_it(bench):

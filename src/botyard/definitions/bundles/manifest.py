@@ -44,8 +44,8 @@ class Manifest:
             for name, each in self.properties.items()
         }
 
-    def mistakes(self, given: Mapping[str, Text], *, whole: bool = True) -> Iterator[tuple[str, str]]:
-        """Each with the override that it is in. Unless `whole`, a required one may still be missing."""
+    def mistakes(self, given: Mapping[str, Text]) -> Iterator[tuple[str, str]]:
+        """Each with the override that it is in."""
         for name in (name for name in given if name not in self.properties):
             yield name, f"there is no override '{name}'. {suggest(name, self.properties)}"
         if not self.schema:
@@ -55,7 +55,7 @@ class Manifest:
         from referencing.exceptions import Unresolvable
 
         values = self._typed(given)
-        for name in self.schema.get("required", ()) if whole else ():
+        for name in self.schema.get("required", ()):
             if name not in values:
                 about = self.properties.get(name, {}).get("description", "")
                 yield name, f"the override '{name}' needs a value. {about}".strip()

@@ -23,6 +23,8 @@ from botyard.resources.harnesses.trials import Trial, TrialLoader, refuse
 from botyard.resources.values import MOST_CHARACTERS
 from botyard.resources.view import Checked
 
+_HOW_TO_SET = "In the shell, an override is given as --set KEY=VALUE."
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -88,7 +90,8 @@ class Proposal:
             trial = Trial(
                 self.place, folder, before, loader.try_harness(self.place.name, folder, run_code=False)
             )
-            errors = [one_line(message) for _, message in manifest.mistakes(new.overrides)] or trial.errors()
+            mistakes = [one_line(message) for _, message in manifest.mistakes(new.overrides)]
+            errors = [*mistakes, _HOW_TO_SET] if mistakes else trial.errors()
             if new.into and new.into != self.old.into and new.into not in trial.after.definitions.bots:
                 errors.append(f"There is no bot '{new.into}' for it to join.")
             return replace(

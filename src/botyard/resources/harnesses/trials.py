@@ -1,18 +1,20 @@
 """Loading the yard as it would be after a change to a harness."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from botyard.common.errors import BotyardError
 from botyard.definitions import Problem
+from botyard.definitions.bots import BotSpec
 from botyard.definitions.overlay import DATABASE, located
 from botyard.definitions.problems import in_order
 from botyard.resources.harnesses.facts import Fact, facts_of, one_line, widened
 from botyard.resources.harnesses.places import Place
 from botyard.resources.view import Checked
+from botyard.tools import all_tools
 
 
 class TrialLoader(Protocol):
@@ -48,6 +50,7 @@ class Trial:
         return [
             *self._told(each for each in found if not each.warning),
             *(f"{each.message.partition(': ')[0]} is in {DATABASE} already." for each in shadowed),
+            *self._names_taken(),
         ]
 
     def news(self, *, warnings: bool) -> list[str]:
@@ -55,6 +58,18 @@ class Trial:
 
     def new_bots(self) -> list[str]:
         return [each for each in self.after.definitions.bots if each not in self.before.definitions.bots]
+
+    def _names_taken(self) -> Iterator[str]:
+        """A built-in tool cedes its bare name to a Python one, which would change what a file says."""
+        names = {tool.id: tool.names for tool in all_tools(self.after.catalog)}
+        ceded = {
+            tool.name
+            for tool in all_tools(self.before.catalog)
+            if tool.name in tool.names and tool.name not in names.get(tool.id, tool.names)
+        }
+        for file in self.before.definitions.bots.values():
+            for name in sorted(ceded & _tool_names(file.spec)) if file.folder != self.place.shown else ():
+                yield f"It has a tool '{name}', by which {file.name} means a built-in one. Use its full id."
 
     def _new(self, problems: list[Problem]) -> list[Problem]:
         # The advice that ends a message lists what there is, and so changes.
@@ -68,6 +83,13 @@ class Trial:
         if self.folder is None:
             return text
         return text.replace(os.path.relpath(self.folder, self.place.root), self.place.shown)
+
+
+def _tool_names(bot: BotSpec) -> set[str]:
+    keys = [*bot.guests.permissions, *bot.approvals.tools, *bot.yard.money.tools]
+    for agent in bot.roster.values():
+        keys += [*(agent.allowed_tools or ()), *agent.permissions, *agent.policies]
+    return {key.partition(".")[0] for key in keys}
 
 
 def refuse(errors: list[str], why: str = "the yard would have these problems") -> None:
