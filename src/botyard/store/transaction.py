@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from botyard.common.errors import BotyardError
 from botyard.common.words import Address
-from botyard.store import erasing, files, queries, records, runs
+from botyard.store import erasing, files, queries, records, remembered, runs
 from botyard.store.firings import PerFiring
 from botyard.store.records import Conversation, Due, Event
 from botyard.store.rows import R, Rows
@@ -35,7 +35,7 @@ class Transaction:
     """Every table, inside one transaction. It must not be kept."""
 
     albums = _plain(records.Album)
-    articles = _plain(records.Article)
+    articles = _Table(remembered.Articles, records.Article)
     blocks = _plain(records.Block)
     budgets = _plain(records.Budget)
     calls = _plain(records.Call)
@@ -55,7 +55,7 @@ class Transaction:
     inputs = _Table(queries.Paged[records.Input], records.Input)
     logins = _plain(records.Login)
     media = _plain(records.Media)
-    memories = _plain(records.Memory)
+    memories = _Table(remembered.Memories, records.Memory)
     node_runs = _plain(records.NodeRun)
     notices = _plain(records.Notice)
     occurrences = _Table(PerFiring[records.Occurrence], records.Occurrence)

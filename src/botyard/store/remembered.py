@@ -1,0 +1,39 @@
+"""Looking through what a bot remembers, across its audiences."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+import sqlalchemy as sa
+
+from botyard.store.records import Article, Memory
+from botyard.store.rows import Rows
+
+
+class Memories(Rows[Memory]):
+    def browse(self, bot: str, kind: str, wanted: Callable[[Memory], bool], part: slice) -> list[Memory]:
+        """By audience, of one kind (`person`, `room` or `bot`) or of any. Read lazily."""
+        columns = self._table.c
+        select = sa.select(self._table).where(columns.bot == bot).order_by(columns.audience, columns.id)
+        if kind:  # A range, unlike LIKE, can use the index. The semicolon comes right after the colon.
+            select = select.where(columns.audience >= f"{kind}:", columns.audience < f"{kind};")
+        with self._connection.execute(select) as rows:
+            notes = filter(wanted, (Memory(**row) for row in rows.mappings()))
+            return list(islice(notes, part.start, part.stop))
+
+
+@dataclass(frozen=True)
+class Collection:
+    audience: str
+    name: str
+    pages: int
+    unreadable: int
+
+
+class Articles(Rows[Article]):
+    def collections(self, bot: str, part: slice) -> list[Collection]:
+        columns = self._table.c
+        each = columns.audience, columns.collection
+        select = sa.select(*each, sa.func.count(), sa.func.count().filter(columns.problem != ""))
+        select = select.where(columns.bot == bot).group_by(*each).order_by(*each)
+        return [Collection(*row) for row in self._connection.execute(select.slice(part.start, part.stop))]
