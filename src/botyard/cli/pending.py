@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="From the list.")]
 
-pending_app = group("List and settle pairing codes, approvals, questions and actions.", needs_command=False)
+pending_app = group("Settle pairing codes, approvals, questions, actions and failures.", needs_command=False)
 access_app = group(
     'List and revoke pairings, blocks, allowed hosts and "Always" approvals.', needs_command=False
 )
@@ -23,9 +23,12 @@ access_app = group(
 def _pending(context: typer.Context, as_json: AsJson = False, directory: Directory = HERE) -> None:
     pass_on(directory)
     if context.invoked_subcommand is None:
-        from botyard.runtime import pending
+        from botyard.runtime import pending, retrying
 
-        rows = transact(directory, lambda tx, _: pending.awaiting(tx))
+        rows, failures = transact(directory, lambda tx, _: (pending.awaiting(tx), retrying.failures(tx)))
+        for each in failures:
+            about = f"{each.text[:200]} ({each.why})" if each.why else each.text[:200]
+            rows.append(pending.Item(each.id, each.kind, each.bot, each.who, about))
         print_rows([vars(row) for row in rows], as_json, when_empty="Nothing is pending.")
 
 
@@ -62,6 +65,28 @@ def answer(
 
     here = Address("", TERMINAL, "")
     print(transact(directory, lambda tx, setup: pending.answer(tx, setup, OPERATOR, here, question_id, text)))
+
+
+@pending_app.command()
+def retry(failure_id: Id, directory: Directory = HERE) -> None:
+    """Try a failed input or delivery again. What has taken effect is not repeated."""
+    from botyard.runtime import retrying
+
+    print(transact(directory, lambda tx, setup: retrying.retry(tx, setup, failure_id)))
+
+
+@pending_app.command()
+def dismiss(
+    failure_id: Annotated[str, typer.Argument(metavar="ID", help="From the list, or `all`.")],
+    directory: Directory = HERE,
+) -> None:
+    """Take a failed input or delivery off the list."""
+    from botyard.runtime import retrying
+
+    if failure_id == "all":
+        print(transact(directory, lambda tx, _: retrying.dismiss_all(tx)))
+    else:
+        print(transact(directory, lambda tx, _: retrying.dismiss(tx, failure_id)))
 
 
 @access_app.callback(invoke_without_command=True)

@@ -174,7 +174,7 @@ class Courier:
         await self._store.write(lambda tx: _begin_sending(tx, post))
         try:
             return await channel.send(part)
-        except (Unavailable, RoomMoved):
+        except (Unavailable, RoomMoved, Undeliverable):
             await self._update(post, in_doubt=post.in_doubt)
             raise
 

@@ -58,4 +58,5 @@ def _has_spoken(step: Step) -> bool:
 
 def fail(step: Step, why: str, *, announced: bool = False) -> None:
     conclude(step, why, failed=True, announced=announced)
+    step.tx.inputs.update(step.input, error=why)
     step.end_turn("failed")

@@ -10,7 +10,7 @@ from botyard.runtime.approvals import Decision
 from botyard.runtime.inbox import resume_paused
 from botyard.runtime.setup import Setup
 from botyard.runtime.waits import TIMEOUT
-from botyard.store import Transaction
+from botyard.store import Transaction, browsing
 from botyard.store.records import ANYONE, Grant, Pairing, Wait, WaitKind
 
 
@@ -28,9 +28,7 @@ def awaiting(tx: Transaction) -> list[Item]:
         Item(each.id, "pairing", each.bot, each.principal, each.name)
         for each in tx.pairings.find(approved=False, denied=False)
     ]
-    for wait in sorted(
-        tx.waits.find(state="open", kind=("approval", "question", "action")), key=lambda wait: wait.created_at
-    ):
+    for wait in browsing.waits_for_people(tx):
         details = wait.details
         if wait.kind == "approval":
             about = " ".join([details["tool"], details["arguments"], *details.get("why", ())])
@@ -38,17 +36,28 @@ def awaiting(tx: Transaction) -> list[Item]:
             about = f"{details['action']} {json.dumps(details['arguments'], ensure_ascii=False)}"
         else:
             about = details["prompt"]
-        if wait.call_id is not None:
-            items.append(
-                Item(
-                    wait.id,
-                    wait.kind,
-                    tx.conversations.get(wait.conversation_id).bot,
-                    wait.actor.principal,
-                    about,
-                )
-            )
+        bot = tx.conversations.get(wait.conversation_id).bot
+        items.append(Item(wait.id, wait.kind, bot, wait.actor.principal, about))
     return items
+
+
+def decisions_on(approval: Wait) -> tuple[Decision, ...]:
+    return ("approve", "always", "deny") if approvals._can_be_always(approval) else ("approve", "deny")
+
+
+def reasons_for(approval: Wait) -> tuple[str, ...]:
+    """Why a call asks, in Markdown."""
+    details = approval.details
+    if objections := details.get("why"):
+        return tuple(objections)
+    classes = " and ".join(sorted(set(details["classes"].values())))
+    reasons = {
+        "confirmation": "It has lasting effects, and outside content has entered the turn.",
+        "host": "It is the first request to that host. Approving allows the host from now on.",
+        "once": "A call like this needs a yes each time.",
+        "approval": f"The bot's permissions ask before this {classes} call.",
+    }
+    return (reasons[approvals._kind(approval)],)
 
 
 def granted(tx: Transaction) -> list[Item]:
@@ -96,12 +105,16 @@ def decide(tx: Transaction, setup: Setup, actor: Actor, request_id: str, decisio
     """Approve or deny a call or a pairing code."""
     stranger = tx.pairings.first(id=request_id.lower(), approved=False)
     if stranger is None:
-        return approvals.decide(tx, setup, open_wait(tx, "approval", request_id), actor, decision)
+        wait = open_wait(tx, "approval", request_id)
+        said = approvals.decide(tx, setup, wait, actor, decision)
+        tx.waits.update(wait, decision=decision, ended_by=actor.principal)
+        return said
     if not setup.owns(actor.principal, stranger.bot):
         raise BotyardError("Only an owner can decide on a pairing code.")
     if decision != "deny":
         return pairing.admit(tx, stranger)
     tx.pairings.update(stranger, denied=True)
+    tx.emit("pairing.denied", stranger.bot, principal=stranger.principal)
     return f"{stranger.principal} was not let in."
 
 
@@ -116,6 +129,7 @@ def answer(tx: Transaction, setup: Setup, actor: Actor, here: Address, question_
     if not text.strip():
         raise BotyardError("The answer is empty.")
     questions.answer(tx, question, actor, text)
+    tx.waits.update(question, ended_by=actor.principal)
     return f"Passed on to {question.agent}."
 
 
@@ -125,6 +139,7 @@ def finish_action(
     """Resume a `platform_action` with what came of it."""
     wait = open_wait(tx, "action", action_id)
     actions.resume(tx, setup, wait, actor, result, is_error=is_error)
+    tx.waits.update(wait, ended_by=actor.principal)
     return f"Passed on to {wait.agent}."
 
 

@@ -12,7 +12,7 @@ TIMEOUT = "wait"
 
 
 def close(tx: Transaction, wait: Wait, state: str = "ended") -> None:
-    tx.waits.update(wait, state=state)
+    tx.waits.update(wait, state=state, ended_at=tx.now)
     tx.dues.delete(kind=TIMEOUT, subject=wait.id)
 
 

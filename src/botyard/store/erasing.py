@@ -15,7 +15,7 @@ from botyard.store.traces import Traces, among
 
 NOBODY = "erased"
 """Who did what stays."""
-CREDITS = ("principal", "started_by", "granted_by", "blocked_by", "author")
+CREDITS = ("principal", "started_by", "granted_by", "blocked_by", "ended_by", "author")
 """The columns that say who did something."""
 
 

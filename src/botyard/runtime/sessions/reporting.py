@@ -3,6 +3,7 @@
 from textwrap import shorten
 
 from botyard.agent.prompt import SILENCE, note
+from botyard.common.errors import BotyardError
 from botyard.common.words import Origin
 from botyard.runtime import transcript
 from botyard.runtime.budgets import mark_outside_content
@@ -41,6 +42,14 @@ def report(tx: Transaction, session: Conversation) -> bool:
         tx.inputs.update(sent, state="done")
         _post_as_it_is(tx, receiver, session.result if session.status == "done" else text, budget_id)
     return True
+
+
+def owe_another(tx: Transaction, session: Conversation) -> None:
+    """Let a session that is taken up again report once more."""
+    if sent := tx.inputs.first(key=_KEY + session.id):
+        if sent.state in ("queued", "active", "paused"):
+            raise BotyardError("The session's failure is still being reported. Try again in a moment.")
+        tx.inputs.update(sent, key=f"{sent.key} {sent.id}")
 
 
 def is_report(taken: Input) -> bool:

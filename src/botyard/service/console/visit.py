@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
 from botyard.common.secrets import redact
 from botyard.service.console.rendering import render
-from botyard.store import Transaction
+from botyard.store import Transaction, browsing
 from botyard.yard import Yard
 
 T = TypeVar("T")
@@ -19,6 +19,8 @@ class Visit:
         self.request = request
         self.yard: Yard = request.app.state.yard
         self.setup = self.yard.setup()
+        self.awaiting = 0
+        """How many things the Pending page holds."""
 
     @property
     def is_scripted(self) -> bool:
@@ -36,6 +38,7 @@ class Visit:
         around = {
             "path": self.request.url.path,
             "now": self.yard.clock.now(),
+            "awaiting": self.awaiting,
             "zone": self.setup.default.zone,
         }
         return HTMLResponse(render(template, around | values), status)
@@ -53,8 +56,10 @@ class Visit:
 
 
 async def _visit(request: Request) -> Visit:
-    """Async, or FastAPI would make it in a thread."""
-    return Visit(request)
+    visit = Visit(request)
+    if request.method == "GET":
+        visit.awaiting = await visit.read(browsing.count_awaiting)
+    return visit
 
 
 Visiting: TypeAlias = Annotated[Visit, Depends(_visit)]

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 from botyard.common.enclosures import Enclosures
-from botyard.common.words import Actor, Address, Origin, PermissionClass, Pick, Surface
+from botyard.common.words import Actor, Address, Origin, PermissionClass, Pick, Surface, Verdict
 from botyard.store.columns import Redacted, index, record, unique
 
 WaitKind: TypeAlias = Literal["question", "approval", "child", "sleep", "files", "trigger", "graph", "action"]
@@ -18,6 +18,7 @@ WaitKind: TypeAlias = Literal["question", "approval", "child", "sleep", "files",
     index("audience"),
     index("kind", "status"),
     index("cause"),
+    index("active_at", "created_at"),
 )
 class Conversation:
     id: str
@@ -67,6 +68,10 @@ class Conversation:
     """The agent that the room's settings last gave this chat."""
     silenced: bool = False
     """It has been handed to a person."""
+    offered: str = ""
+    """A checksum of the tools in its latest request. They are stored with a request only when they change."""
+    active_at: datetime | None = None
+    """When its latest turn began."""
     created_at: datetime
 
     @property
@@ -96,7 +101,11 @@ class Input:
     key: str | None = None
     """For a firing, what makes it unique."""
     is_error: bool = False
-    state: Literal["queued", "active", "paused", "done", "failed", "set_aside", "cancelled"] = "queued"
+    state: Literal[
+        "queued", "active", "paused", "done", "failed", "set_aside", "retried", "dismissed", "cancelled"
+    ] = "queued"
+    error: Redacted[str] = ""
+    """Why its turn failed."""
     failures: int = 0
     """Since the turn last committed progress."""
     enclosed: Redacted[Enclosures] = field(default_factory=Enclosures)
@@ -132,7 +141,11 @@ class Call:
     agent: str
     name: str
     arguments: Redacted[str]
+    tool: str = ""
+    """The id of the tool that it came to, once it runs."""
     permission: PermissionClass | None = None
+    verdict: Verdict | None = None
+    """Of the bot's permissions, once it runs."""
     cleared: tuple[str, ...] = ()
     """The hurdles that people have said yes to."""
     state: Literal["pending", "running", "waiting", "done"] = "pending"
@@ -140,6 +153,8 @@ class Call:
     is_error: bool = False
     images: tuple[int, ...] = ()
     """The media that belong to the result."""
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
 
 
 @record("waits", index("state", "root_id"))
@@ -155,6 +170,11 @@ class Wait:
     budget_id: str
     details: dict[str, Any] = field(default_factory=dict)
     state: Literal["open", "ended", "cancelled"] = "open"
+    decision: str = ""
+    """What an approver said: approve, always or deny."""
+    ended_by: str = ""
+    """The principal who decided or answered."""
+    ended_at: datetime | None = None
     created_at: datetime
 
 
@@ -175,6 +195,8 @@ class Budget:
     """For a scheduled run, how long a chain of further runs it may start."""
     file_schedule: str = ""
     """The schedule in the bot's file that all this follows from, whose permissions apply."""
+    retried_after: int = 0
+    """The last call with an effect before the operator had a failed turn tried again."""
 
 
 @record("media", index("conversation_id"))

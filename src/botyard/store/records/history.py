@@ -2,7 +2,7 @@
 
 from dataclasses import field
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from botyard.store.columns import Redacted, index, record
 
@@ -21,6 +21,12 @@ class Spend:
     output_tokens: int
     cached_tokens: int
     usd: float | None
+    purpose: Literal["reply", "summary", "stopped"] = "reply"
+    after_entry: int | None = None
+    """The newest entry that the model was sent. Its reply is the first one after that."""
+    took_ms: int | None = None
+    offered: str | None = None
+    """The tools' names, with spaces between, unless they were those of the conversation's last request."""
     created_at: datetime
 
 
