@@ -11,6 +11,11 @@ Whole = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.add_column("budgets", sa.Column("graph_nodes", Whole, nullable=False, server_default="500"))
+    op.add_column("budgets", sa.Column("retried_after", Whole, nullable=False, server_default="0"))
+    op.add_column("calls", sa.Column("tool", sa.Text, nullable=False, server_default=""))
+    op.add_column("calls", sa.Column("verdict", sa.Text))
+    op.add_column("calls", sa.Column("started_at", sa.DateTime))
+    op.add_column("calls", sa.Column("ended_at", sa.DateTime))
     op.add_column("conversations", sa.Column("reports_to", sa.Text))
     op.add_column("conversations", sa.Column("cause", sa.Text))
     op.add_column("conversations", sa.Column("fence", sa.JSON, nullable=False, server_default="[]"))
@@ -18,13 +23,23 @@ def upgrade() -> None:
         "conversations", sa.Column("modelless", sa.Boolean, nullable=False, server_default=sa.false())
     )
     op.add_column("conversations", sa.Column("workspace_id", sa.Text))
+    op.add_column("conversations", sa.Column("offered", sa.Text, nullable=False, server_default=""))
+    op.add_column("conversations", sa.Column("active_at", sa.DateTime))
     op.add_column("firings", sa.Column("subscription", sa.Text, nullable=False, server_default=""))
     op.add_column("firings", sa.Column("thread_key", sa.Text, nullable=False, server_default=""))
     op.add_column("firings", sa.Column("job", sa.JSON, nullable=False, server_default="{}"))
     op.add_column("firings", sa.Column("has_run", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.add_column("inputs", sa.Column("error", sa.Text, nullable=False, server_default=""))
     op.add_column("posts", sa.Column("principal", sa.Text, nullable=False, server_default=""))
     op.add_column("posts", sa.Column("opens_thread", sa.Text, nullable=False, server_default=""))
+    op.add_column("spending", sa.Column("purpose", sa.Text, nullable=False, server_default="reply"))
+    op.add_column("spending", sa.Column("after_entry", Whole))
+    op.add_column("spending", sa.Column("took_ms", Whole))
+    op.add_column("spending", sa.Column("offered", sa.Text))
     op.add_column("triggers", sa.Column("is_schedule", sa.Boolean, nullable=False, server_default=sa.true()))
+    op.add_column("waits", sa.Column("decision", sa.Text, nullable=False, server_default=""))
+    op.add_column("waits", sa.Column("ended_by", sa.Text, nullable=False, server_default=""))
+    op.add_column("waits", sa.Column("ended_at", sa.DateTime))
     op.create_table(
         "coding_sessions",
         sa.Column("id", sa.Text, nullable=False),
@@ -129,6 +144,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_workspaces"),
     )
+    op.create_index("ix_conversations_active_at_created_at", "conversations", ["active_at", "created_at"])
     op.create_index("ix_conversations_cause", "conversations", ["cause"])
     op.create_index("ix_conversations_kind_status", "conversations", ["kind", "status"])
     op.create_index("ix_graph_runs_wait_id", "graph_runs", ["wait_id"])
