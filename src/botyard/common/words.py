@@ -18,6 +18,9 @@ TERMINAL = "terminal"
 CONSOLE = "console"
 """The channel of the chats in the console."""
 
+A2A = "a2a"
+"""The channel of the chats that outside agents begin."""
+
 API = "api"
 """What stands for the channel of a script or an outside agent, as in `api:ci`. It fetches its posts."""
 

@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from tzlocal import get_localzone
 
 from botyard.common.words import Verdict
+from botyard.definitions.a2a import A2ASpec
 from botyard.definitions.agents import AgentSpec
 from botyard.definitions.catalog import CatalogEntry
 from botyard.definitions.categories import Category
@@ -140,7 +141,9 @@ class BotSpec(AgentSpec):
     skills: Many[str] = []
     """Folders of skills, or single skills' folders, relative to the yard."""
     contacts: Many[Id] = []
-    """The bots and groups that `message_bot` may address."""
+    """The bots, groups and outside agents that `message_bot` may address."""
+    a2a: A2ASpec = A2ASpec()
+    """The bot's card for agents outside the yard, and those that it may write to."""
     groups: dict[Id, Annotated[Group, short_for("members")]] = {}
     """Groups of bots that discuss a message, in bot.yaml only."""
     catalog: dict[Id, CatalogEntry] = {}

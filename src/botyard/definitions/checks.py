@@ -75,16 +75,25 @@ def _check_schedules(file: BotFile) -> Iterator[Problem]:
 def _check_contacts(file: BotFile, bots: Mapping[str, BotFile]) -> Iterator[Problem]:
     bot = file.spec
     groups = {name for each in bots.values() for name in each.written("groups")}
+    outside = {*file.written("a2a", "agents")}
     for index, contact in enumerate(bot.contacts):
         members = next(
             (each.spec.groups[contact].members for each in bots.values() if contact in each.spec.groups), None
         )
         if contact == bot.id or members == [bot.id]:
             yield file.problem(("contacts", index), "a bot cannot message only itself.")
-        elif contact not in {*bots, *groups}:
+        elif contact not in (known := {*bots, *groups, *outside}):
             yield file.problem(
-                ("contacts", index), f"unknown bot or group '{contact}'. {suggest(contact, {*bots, *groups})}"
+                ("contacts", index), f"unknown bot or group '{contact}'. {suggest(contact, known)}"
             )
+    for name in bot.a2a.agents:
+        at = ("a2a", "agents", name)
+        if name in {*bots, *groups}:
+            yield file.problem(at, "a bot or group has this id. Give the outside agent another.")
+        elif name not in bot.contacts:
+            yield file.problem(at, "this has no effect, as `contacts` does not name it.", warning=True)
+    if bot.a2a.skills and not bot.a2a.publish:
+        yield file.problem(("a2a", "skills"), "this has no effect without `publish: true`.", warning=True)
     for name, group in bot.groups.items():
         if name in bots:
             yield file.problem(("groups", name), "a bot has this id. Give the group another.")

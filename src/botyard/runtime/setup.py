@@ -160,7 +160,11 @@ class Setup:
     def contact_cards(self, bot: BotSpec) -> dict[str, str]:
         """What to tell a model about each of a bot's contacts."""
         groups = {name: f"A group of {', '.join(each.members)}" for name, each in self.default.groups.items()}
-        return {name: groups.get(name) or self.bots[name].description for name in bot.contacts}
+        outside = {
+            name: f"(outside the yard) {each.description}".strip() for name, each in bot.a2a.agents.items()
+        }
+        others = groups | outside
+        return {name: others.get(name) or self.bots[name].description for name in bot.contacts}
 
 
 def own_zone(tx: Transaction, principal: str) -> ZoneInfo | None:

@@ -42,16 +42,26 @@ class Terminal:
         return await self._store.write(lambda tx: self.receive(tx, setup, text, key=key, button=button))
 
     def receive(
-        self, tx: Transaction, setup: Setup, text: str, *, key: str | None = None, button: str | None = None
+        self,
+        tx: Transaction,
+        setup: Setup,
+        text: str,
+        *,
+        key: str | None = None,
+        button: str | None = None,
+        reply_to: Post | None = None,
     ) -> str | None:
-        """`say`, as part of a larger change."""
+        """`say`, as part of a larger change. A reply to a parked question's post answers it."""
         address, actor = self.address, self.actor
+        if reply_to:
+            tx.posts.update(reply_to, sent_ids=(reply_to.key,))
         event = Incoming(
             f"{address.room} {key}" if key else new_id(),
             Place(address.room),
             Sender(actor.principal.removeprefix(f"{address.channel}:"), actor.name),
             text,
             direct=True,
+            reply_to=reply_to.key if reply_to else None,
             button=button or self._button_for(tx, text),
         )
         return intake.receive(tx, setup, address.bot, address.channel, event, actor)

@@ -1,5 +1,6 @@
 """Everything that a yard stores. Changing a record needs a migration."""
 
+from botyard.store.records.a2a import Errand, TaskMessage
 from botyard.store.records.access import ANYONE, Block, Escalation, Grant, Pairing, Person, Token
 from botyard.store.records.albums import Album
 from botyard.store.records.belongings import Credential, File, Login, Page, Value
@@ -43,6 +44,7 @@ __all__ = [
     "Due",
     "Edit",
     "Entry",
+    "Errand",
     "Escalation",
     "Event",
     "File",
@@ -72,6 +74,7 @@ __all__ = [
     "Spend",
     "Subscription",
     "Task",
+    "TaskMessage",
     "TaskStatus",
     "Token",
     "Trigger",

@@ -52,6 +52,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_coding_sessions"),
     )
     op.create_table(
+        "errands",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("thread", sa.Text, nullable=False),
+        sa.Column("conversation_id", sa.Text, nullable=False),
+        sa.Column("wait_id", sa.Text, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("contact", sa.Text, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
+        sa.Column("onward", Whole, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("context", sa.Text, nullable=False),
+        sa.Column("task", sa.Text, nullable=False),
+        sa.Column("heard", sa.JSON, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_errands"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "graph_runs",
         sa.Column("id", Whole, nullable=False),
         sa.Column("wait_id", sa.Text, nullable=False),
@@ -85,6 +103,23 @@ def upgrade() -> None:
         sa.Column("last_input", Whole, nullable=False),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_occurrences"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "task_messages",
+        sa.Column("id", Whole, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("context", sa.Text, nullable=False),
+        sa.Column("task", sa.Text, nullable=False),
+        sa.Column("message", sa.Text, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
+        sa.Column("conversation_id", sa.Text, nullable=False),
+        sa.Column("budget_id", sa.Text, nullable=False),
+        sa.Column("after_post", Whole, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_task_messages"),
+        sa.UniqueConstraint("bot", "principal", "message", name="uq_task_messages_bot_principal_message"),
         sqlite_autoincrement=True,
     )
     op.create_table(
@@ -147,10 +182,13 @@ def upgrade() -> None:
     op.create_index("ix_conversations_active_at_created_at", "conversations", ["active_at", "created_at"])
     op.create_index("ix_conversations_cause", "conversations", ["cause"])
     op.create_index("ix_conversations_kind_status", "conversations", ["kind", "status"])
+    op.create_index("ix_errands_thread", "errands", ["thread"])
+    op.create_index("ix_errands_wait_id", "errands", ["wait_id"])
     op.create_index("ix_graph_runs_wait_id", "graph_runs", ["wait_id"])
     op.create_index("ix_node_runs_run_id_strand", "node_runs", ["run_id", "strand"])
     op.create_index("ix_node_runs_wait_id", "node_runs", ["wait_id"])
     op.create_index("ix_occurrences_trigger_id", "occurrences", ["trigger_id"])
+    op.create_index("ix_task_messages_task", "task_messages", ["task"])
     op.create_index("ix_tasks_bot_principal", "tasks", ["bot", "principal"])
     op.create_index("ix_watches_conversation_id", "watches", ["conversation_id"])
     op.create_index("ix_watches_wait_id", "watches", ["wait_id"])
