@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
-from datetime import timedelta
-from typing import Any
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal
 
 from aiohttp import web
 
@@ -23,11 +24,12 @@ from botyard.common.errors import BotyardError
 from botyard.common.extras import import_extra
 from botyard.common.logs import get_logger
 from botyard.common.words import Address
+from botyard.definitions.bots import BotSpec
 from botyard.runtime import intake
 from botyard.runtime.commands import menu
 from botyard.runtime.listener import CHANNELS, Listener
 from botyard.runtime.setup import Setup
-from botyard.store import Store
+from botyard.store import Store, StoreError
 
 LONGEST_RESTART_WAIT_S = 300
 """Long enough that a restart loop stays under the platforms' daily limits on connecting."""
@@ -42,6 +44,14 @@ async def make_adapter(plugin: ChannelPlugin, settings: ChannelSettings, host: H
     return adapter
 
 
+@dataclass(frozen=True)
+class Health:
+    state: Literal["connecting", "connected", "down", "off"]
+    detail: str = ""
+    """As whom it is connected, or why it is not."""
+    retry_at: datetime | None = None
+
+
 class Link:
     """One bot on one channel. It is the adapter's `Host`."""
 
@@ -49,6 +59,7 @@ class Link:
         self.clock = links.clock
         self.settings = settings
         self.connected: Channel[Any] | None = None
+        self.health = Health("connecting")
         self._links = links
         self._store = links.store
         self._bot = bot
@@ -72,6 +83,7 @@ class Link:
 
     def ready(self, identity: str) -> None:
         log.info("%s: connected as %s", self, identity)
+        self.health = Health("connected", identity)
         self._ready.set()
 
     def warn(self, problem: str) -> None:
@@ -108,15 +120,13 @@ class Link:
                 failures = 1 if self.clock.now() - began > STEADY_AFTER else failures + 1
                 first = 30 if isinstance(error, Misconfigured) else 1
                 wait = backoff(failures, first=first, longest=LONGEST_RESTART_WAIT_S)
-                unexpected = not isinstance(error, BotyardError)
-                log.error(
-                    "%s: down: %s. Trying again in %g s.",
-                    self,
-                    str(error).rstrip("."),
-                    wait,
-                    exc_info=unexpected,
-                )
-            await self.clock.sleep(wait)
+                why, unexpected = str(error).rstrip("."), not isinstance(error, BotyardError)
+                log.error("%s: down: %s. Trying again in %g s.", self, why, wait, exc_info=unexpected)
+                retry_at = self.clock.now() + timedelta(seconds=wait)
+                self.health = Health("down", why or type(error).__name__, retry_at)
+            with suppress(StoreError):  # It may be why the channel is down.
+                await self._store.write(lambda tx: tx.emit("channel.down", self._bot, channel=self._name))
+            await self.clock.sleep((retry_at - self.clock.now()).total_seconds())
 
     async def _run_adapter(self) -> None:
         adapter = await make_adapter(self._links.plugins[self._name], self._with_owners_allowed(), self)
@@ -189,6 +199,13 @@ class Links:
                 await self._links.pop(key).stop()
         for key in wanted.keys() - off.keys() - self._links.keys():
             self._links[key] = Link(self, *key, wanted[key])
+
+    def health(self, bot: BotSpec, channel: str) -> Health:
+        """Of a channel that the files name, even if `match_setup` has yet to see it."""
+        if why := bot.channels[channel].why_off():
+            return Health("off", why)
+        link = self._links.get((bot.id, channel))
+        return link.health if link else Health("connecting")
 
     def connected(self, address: Address) -> Channel[Any] | None:
         link = self._links.get((address.bot, address.channel))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from botyard.common.enclosures import Upload
-from botyard.common.words import API, TERMINAL, Address, Button
+from botyard.common.words import API, CONSOLE, TERMINAL, Address, Button
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Notice, Parcel, Post
 
@@ -37,7 +37,7 @@ def post(
             wait_id=wait_id,
             mention=mention,
             principal=principal,
-            state="sent" if to.channel == API else "pending",
+            state="sent" if to.channel in (API, CONSOLE) else "pending",
             has_parcel=file is not None,
             created_at=tx.now,
         )
@@ -59,7 +59,7 @@ def post_once(
 ) -> None:
     """Tell a chat of something that keeps happening, unless it last happened a moment ago."""
     notice = tx.notices.first(conversation_id=chat.id, about=about)
-    if notice is None or tx.now - notice.created_at > within or chat.channel == TERMINAL:
+    if notice is None or tx.now - notice.created_at > within or chat.channel in (TERMINAL, CONSOLE):
         post(tx, chat.address, text, budget_id)
     tx.notices.delete(conversation_id=chat.id, about=about)
     tx.notices.add(Notice(conversation_id=chat.id, about=about, created_at=tx.now))

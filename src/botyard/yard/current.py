@@ -33,6 +33,11 @@ class Current:
             self._reload(loaded)
         return self._setup
 
+    @property
+    def problems(self) -> list[Problem]:
+        self.setup()
+        return self._latest.problems
+
     def _reload(self, loaded: Loaded) -> None:
         if loaded.errors:
             log.error("Keeping the last good version, because:\n%s", DefinitionError(loaded.errors))

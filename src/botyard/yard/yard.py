@@ -57,7 +57,9 @@ class Yard:
     store: Store
     facilities: Facilities
     listener: Listener
-    """While it is serving."""
+    """While it is serving, like the two below."""
+    links: Links
+    presence: Presence
 
     def __init__(
         self,
@@ -118,6 +120,11 @@ class Yard:
     def warnings(self) -> list[Problem]:
         return self._current.warnings
 
+    @property
+    def problems(self) -> list[Problem]:
+        """Of the files as they are now. While one is an error, the last good version is in force."""
+        return self._current.problems
+
     def scope(
         self, bot: str | None = None, agent: str | None = None, surface: Surface = Surface.CHAT
     ) -> Scope:
@@ -139,8 +146,8 @@ class Yard:
         links = Links(self.store, self.clock, self.setup, self._plugins or channel_plugins(), listener)
         webhooks = Webhooks(self.facilities, self.setup, listener)
         gate = Gate(self.facilities, self.setup, listener)
-        self.facilities.connected = links.connected
-        presence = Presence(self.store, self.clock, self.setup, links.connected)
+        self.links, self.facilities.connected = links, links.connected
+        presence = self.presence = Presence(self.store, self.clock, self.setup, links.connected)
         courier = Courier(self.store, self.clock, self.setup, links.connected, presence.previews)
         async with (
             self._locks.as_server(),

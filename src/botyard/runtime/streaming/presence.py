@@ -81,6 +81,11 @@ class Presence:
             activity.ended.set()
             del self._activities[conversation.id]
 
+    def leading(self, address: Address) -> Activity | None:
+        """A chat has one preview: its own turn's, or else that of the child which has run longest."""
+        here = (each for each in self._beside(address) if each.conversation.kind in ("chat", "child"))
+        return min(here, key=lambda each: each.conversation.kind != "chat", default=None)
+
     def _hear(self, event: Event) -> None:
         if activity := self._activities.get(event.conversation_id or ""):
             activity.hear(event)
@@ -93,7 +98,7 @@ class Presence:
         address, budget_id = activity.address, activity.budget_id
         if self.previews.is_up(address, budget_id):
             await asyncio.sleep(LINGER_S)
-            taken_over = any(each.budget_id == budget_id for each in self._beside(activity))
+            taken_over = any(each.budget_id == budget_id for each in self._beside(address))
             if self.previews.is_up(address, budget_id) and not taken_over:
                 self.previews.release(address)
 
@@ -122,7 +127,8 @@ class Presence:
                 if not (is_up or activity.words or activity.doing):
                     idle_at = monotonic()
                 is_due = is_up or monotonic() - idle_at > PREVIEW_DELAY_S
-                if is_due and self._leads(activity) and self.previews.is_behind(activity):
+                leads = is_due and activity is self.leading(activity.address)
+                if leads and self.previews.is_behind(activity):
                     await self._show_in_turn(activity)
         except Exception as error:
             # An edit in doubt could still land after the reply's, so the reply gets a message of its own.
@@ -140,14 +146,9 @@ class Presence:
         settings = bot.channels.get(activity.address.channel) if bot else None
         return settings is not None and settings.streaming and await self._store.read(is_awaited)
 
-    def _beside(self, activity: Activity) -> list[Activity]:
-        here = (each for each in self._activities.values() if each.address == activity.address)
+    def _beside(self, address: Address) -> list[Activity]:
+        here = (each for each in self._activities.values() if each.address == address)
         return [each for each in here if each.conversation.surface is Surface.CHAT]
-
-    def _leads(self, activity: Activity) -> bool:
-        """A chat has one preview: its own turn's, or else that of the child which has run longest."""
-        rivals = [each for each in self._beside(activity) if each.conversation.kind in ("chat", "child")]
-        return activity is min(rivals, key=lambda each: each.conversation.kind != "chat", default=None)
 
     async def _show_in_turn(self, activity: Activity) -> None:
         address, room = activity.address, replace(activity.address, thread="")

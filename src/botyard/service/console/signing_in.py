@@ -7,7 +7,7 @@ from fastapi.responses import RedirectResponse
 
 from botyard.service import tokens
 from botyard.service.console.links import SIGN_IN
-from botyard.service.console.visit import Visiting
+from botyard.service.console.visit import Visit, Visiting
 from botyard.store import Transaction
 from botyard.store.records import Token
 
@@ -17,9 +17,13 @@ HOW_TO = "Run “botyard console” where the yard is, and open the link that it
 router = APIRouter()
 
 
-async def signed_in(visit: Visiting) -> Token:
+async def token_of(visit: Visit) -> Token | None:
     secret = visit.request.cookies.get(_cookie(visit.request), "")
-    if token := await visit.read(lambda tx: tokens.find(tx, "console", secret)):
+    return await visit.yard.store.read(lambda tx: tokens.find(tx, "console", secret))
+
+
+async def signed_in(visit: Visiting) -> Token:
+    if token := await token_of(visit):
         return token
     raise HTTPException(401, f"You are not signed in. {HOW_TO}")
 
