@@ -18,6 +18,10 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 
+TOKEN_PREFIX = "botyard_sk_"
+"""The yard's own tokens are kept only as digests, so they are known by their shape."""
+_TOKEN = re.compile(rf"{TOKEN_PREFIX}[\w-]+", re.ASCII)
+
 _known: tuple[str, ...] = ()
 
 
@@ -52,7 +56,7 @@ def remember_unless_ordinary(name: str, value: str) -> None:
 def redact(text: str) -> str:
     for secret in _known:
         text = text.replace(secret, MASK)
-    return text
+    return _TOKEN.sub(MASK, text) if TOKEN_PREFIX in text else text
 
 
 def redact_unfinished(text: str) -> str:

@@ -85,8 +85,8 @@ class EventStream:
         return setup, who
 
     async def _rest(self, changed: asyncio.Event, setup: Setup) -> None:
-        """A change to the files can take access away, and is no event."""
-        while not changed.is_set() and self.access.yard.setup() is setup:
+        """A change to the files can take access away, as can time, and neither is an event."""
+        while not changed.is_set() and self.access.yard.setup() is setup and not self.access.has_expired:
             with suppress(TimeoutError):
                 async with asyncio.timeout(FILES_POLL_S):
                     await changed.wait()

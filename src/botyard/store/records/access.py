@@ -73,5 +73,7 @@ class Token:
     principal: str
     bot: str = ""
     label: str = ""
+    expose: tuple[str, ...] = ()
+    """The only tools, toolsets and parts of the service that it opens. Empty means all."""
     expires_at: datetime | None = None
     created_at: datetime
