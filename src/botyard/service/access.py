@@ -28,7 +28,7 @@ class Access:
 
     @property
     def has_expired(self) -> bool:
-        ends = self.token and self.token.expires_at
+        ends = self.token.expires_at if self.token else None
         return ends is not None and ends <= self.yard.clock.now()
 
     def require(self, part: tokens.Part) -> None:

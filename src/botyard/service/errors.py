@@ -11,7 +11,10 @@ from botyard.tools import AnyTool, Arguments
 from botyard.tools.errors import DeniedByPolicy, InvalidArguments, Refusal, RefusalCode
 
 Code: TypeAlias = (
-    RefusalCode | Literal["unauthenticated", "unknown_principal", "unknown_bot", "unknown_tool", "tool_failed", "unavailable"]
+    RefusalCode
+    | Literal[
+        "unauthenticated", "unknown_principal", "unknown_bot", "unknown_tool", "tool_failed", "unavailable"
+    ]
 )
 
 MASK = "***"

@@ -20,7 +20,14 @@ PARTS: tuple[Part, ...] = get_args(Part)
 
 
 def issue(
-    tx: Transaction, use: Use, principal: str, lasts: timedelta | None, *, bot: str = "", label: str = "", expose: Sequence[str] = ()
+    tx: Transaction,
+    use: Use,
+    principal: str,
+    lasts: timedelta | None,
+    *,
+    bot: str = "",
+    label: str = "",
+    expose: Sequence[str] = (),
 ) -> tuple[Token, str]:
     """The record, and the secret that is to be shown once."""
     stale = (each.id for each in tx.tokens.find(use=use) if _has_expired(tx, each))

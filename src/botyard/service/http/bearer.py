@@ -19,4 +19,4 @@ async def access_of(yard: Yard, authorization: str | None) -> Access:
     token = await yard.store.read(lambda tx: tokens.find(tx, "api", secret.strip()))
     if token is None or scheme.lower() != "bearer":
         raise Unauthenticated
-    return Access.to(yard, token.principal, token.bot)
+    return Access(yard, token.principal, token.bot or yard.setup().default.id, token)
