@@ -144,6 +144,7 @@ def upgrade() -> None:
         sa.Column("principal", sa.Text, nullable=False),
         sa.Column("bot", sa.Text, nullable=False),
         sa.Column("label", sa.Text, nullable=False),
+        sa.Column("expose", sa.JSON, nullable=False),
         sa.Column("expires_at", sa.DateTime),
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_tokens"),
