@@ -165,3 +165,12 @@ async def test_a_mistake_is_found_before_anything_runs(shop, step, mistake):
     shop.script(f"- {step}\n- silence")
     with pytest.raises(DefinitionError, match=mistake):
         await shop.run()
+
+
+@pytest.mark.parametrize("name", ["file", "put_file", "trigger"])
+async def test_a_person_may_have_the_name_of_one_of_these_steps(shop, name):
+    steps = f"- {name}: Hello\n- model: Hi.\n- bot: {{to: {name}, says: Hi}}"
+    await shop.passes(steps, f"people: {{{name}: member}}")
+    shop.script(f"- {name}: Hello", f"people: {{{name}: member}}")
+    with pytest.raises(DefinitionError, match="expects nothing"):
+        await shop.run()

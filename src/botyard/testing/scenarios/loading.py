@@ -24,7 +24,7 @@ from botyard.testing.scenarios.checks import Checker
 from botyard.testing.scenarios.copies import copied
 from botyard.testing.scenarios.scenario import Scenario
 from botyard.testing.scenarios.served import find_cards
-from botyard.testing.scenarios.spec import BARE_STEPS, ROLES, FileSpec, Step, file_model
+from botyard.testing.scenarios.spec import BARE_STEPS, CEDED_STEPS, ROLES, FileSpec, Step, file_model
 
 EXAMPLE = "A scenario file needs 'scenarios:', and under it a list in which each has 'name' and 'steps'."
 _NOT_TEXT = re.compile(r"true|false|-?(0|[1-9]\d{0,30})(\.\d+)?", re.ASCII)
@@ -127,7 +127,7 @@ def _load(file: Path, source: Source) -> list[Scenario]:
 
 def _names(tree: Node, source: Source) -> list[str]:
     people = tree.entries["people"].entries if "people" in tree.entries else {}
-    for name in people.keys() & Step.model_fields.keys():
+    for name in people.keys() & Step.model_fields.keys() - CEDED_STEPS:
         source.report(people.pop(name).line, "people", f"'{name}' is a kind of step. Choose another name.")
     return list(dict.fromkeys([*people, *ROLES]))
 

@@ -48,7 +48,7 @@ class Line:
 
     @property
     def is_expectation(self) -> bool:
-        return self.key in EXPECTATIONS
+        return self.key in EXPECTATIONS and not self.is_action
 
 
 @dataclass(frozen=True)

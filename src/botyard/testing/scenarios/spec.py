@@ -14,6 +14,8 @@ from botyard.testing.scenarios.matching import plain
 ROLES = ("owner", "member", "guest", "stranger")
 BARE_STEPS = ("silence", "crash", "drop_connection")
 """Those that may be written as one word."""
+CEDED_STEPS = ("trigger", "put_file", "file")
+"""A file can give one of these names to a person, and then has no such step."""
 
 
 def _not_blank(text: str) -> str:
@@ -248,7 +250,8 @@ def file_model(people: Iterable[str]) -> type[FileSpec]:
     """`FileSpec`, in which these people's names are keys of a step."""
     speech = Annotated[Speech, short_for("say")] | None
     keys: dict[str, Any] = {
-        f"person_{number}": (speech, Field(None, alias=name)) for number, name in enumerate(people)
+        name if name in CEDED_STEPS else f"person_{number}": (speech, Field(None, alias=name))
+        for number, name in enumerate(people)
     }
     step: Any = create_model("Step", __base__=Step, **keys)
     scenario: Any = create_model("ScenarioSpec", __base__=ScenarioSpec, steps=(list[step], ...))
