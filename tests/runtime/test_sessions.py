@@ -395,3 +395,20 @@ async def test_what_was_forgotten_is_left_out_of_the_logs(serve):
     await bot.say("forget")
     (log,) = await bot.say("logs")
     assert ("4711" in log, "Count the stock" in log) == (False, True)
+
+
+@pytest.mark.parametrize(("then", "posted"), [("41 crates", []), ("42 after all", ["42 after all"])])
+async def test_a_late_reply_brings_news_to_the_chat_but_not_the_result_again(serve, then, posted):
+    scout = {"bots/scout.yaml": "instructions: Scout.\ntoolsets: [workspace_ext]"}
+    bot = await serve(DESK + "contacts: [scout]", scout)
+    script(
+        bot, Call("bot__message_bot", to="scout", text="Any more?", wait=False), done("41 crates"), done(then)
+    )
+    others = bot.model.script
+    bot.model.script = lambda seen: (
+        ("One." if seen.results else SLEEP) if seen.instructions.startswith("Scout.") else others(seen)
+    )
+    await bot.say("go")
+    assert len(reports(bot)) == 1
+    assert await bot.advance(3600) == posted
+    assert "One." in bot.model.requests[-1].prompt

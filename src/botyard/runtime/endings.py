@@ -36,7 +36,8 @@ def conclude(
     if conversation.kind == "session":
         was_owed = reporting.report(tx, conversation)
         reporting.hand_on_reports(tx, conversation)
-        announced |= was_owed
+        # Reopened by a late reply, a model tends to hand over the same result again.
+        announced |= was_owed or (step.input.origin is Origin.BOT and text == step.conversation.result)
         outcome = "failed" if failed else "silent" if text in ("", SILENCE) else "posted"
         for firing in tx.firings.find(conversation_id=conversation.id, outcome="running"):
             outcomes.end(tx, firing, outcome, text)
