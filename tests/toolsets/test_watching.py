@@ -160,3 +160,10 @@ def test_globs_are_read_as_in_a_shell(tmp_path, glob, expected):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     assert sorted(scanning.scan(tmp_path, [glob])) == expected.split()
+
+
+async def test_braces_are_alternatives(bot):
+    session = await Session().start(bot)
+    await session.goes_on(watch(["*.{csv,json}"]), "Done")
+    session.write("a.json")
+    assert await session.news() == {"created": ["a.json"]}

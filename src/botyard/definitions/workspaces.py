@@ -29,6 +29,7 @@ def inside(path: str) -> str:
 Variable: TypeAlias = Annotated[
     str, Matching(r"[A-Za-z_][A-Za-z0-9_]*", "is not a variable's name: use A-Z a-z 0-9 _")
 ]
+User: TypeAlias = Annotated[str, Matching(r"\*|[\w-]+:\S+", 'is neither "*" nor an id like CHANNEL:ID')]
 
 
 class CommandLimits(Spec):
@@ -65,8 +66,8 @@ class ProviderSpec(Spec):
     """Programs that are installed outside /usr, such as a `node` or `python3`, to show in the sandbox."""
     limits: CommandLimits = CommandLimits()
     """On each command."""
-    keep_for: Duration = timedelta(days=30)
-    """A workspace that was made for one session is deleted once it has lain unused this long."""
+    keep_for: Duration | None = None
+    """A workspace that was made for one session is deleted once unused for this long. Default: never."""
 
 
 class TemplateSpec(Spec):
@@ -84,7 +85,9 @@ class TemplateSpec(Spec):
     env: dict[Variable, str] = {}
     """Variables for commands."""
     credentials: Credentials = {}
-    """Secret variables for commands."""
+    """Secret variables for commands. Whoever may use the template can read them."""
+    allow: Many[User] | None = None
+    """Who may use it besides the owners and the bot. Default: "*", or nobody if it has `credentials`."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -97,6 +100,11 @@ class TemplateSpec(Spec):
     @property
     def clones(self) -> str | None:
         return None if self.git == GIT_INIT else self.git
+
+    def admits(self, principal: str) -> bool:
+        if self.allow is None:
+            return not self.credentials
+        return "*" in self.allow or principal in self.allow
 
     @property
     def variables(self) -> dict[str, str]:

@@ -169,6 +169,29 @@ async def test_limits_on_memory_processes_output_and_files(serve, nap):
     assert "A file reached the limit of 1 MB" in file
 
 
+async def test_the_kernel_bounds_threads_and_would_end_the_command_before_the_yard(serve):
+    bot = await serve()
+    (text,) = await texts(bot, sh("ulimit -Hu; cut -d' ' -f4 /proc/loadavg; cat /proc/self/oom_score_adj"))
+    most, tasks, score = text.splitlines()
+    assert (int(most) < int(tasks.partition("/")[2]) + 4000, score) == (True, "1000")
+
+
+@either_way
+async def test_a_command_cannot_lock_the_next_one_out(serve, provider):
+    bot = await serve(provider % "")
+    assert (await texts(bot, sh("chmod 644 . ~"), sh("stat -c %a . ~")))[1] == "744\n744"
+
+
+async def test_a_running_session_loses_a_template_that_is_no_longer_for_its_person(serve):
+    yaml = "toolsets: [workspace_ext]\nworkspaces: {templates: {default: {%s}}}"
+    bot = await serve(yaml % "")
+    bot.model.queue(Call("sleep", seconds=60), sh("env"), Call("task_complete", result="NO_REPLY"))
+    await start_for(bot, "mia")
+    bot.configure(yaml % "credentials: {KEY: k-12345678}")
+    await bot.advance(60)
+    assert "mem:mia is neither" in bot.results[0].text
+
+
 async def test_a_cut_leaves_no_part_of_a_secret(serve):
     secret = "{templates: {default: {credentials: {A_KEY: qzqzqzqzqzqzqzqzqzqzq}}}, providers"
     bot = await serve(BOXED.replace("{providers", secret) % "output_kb: 1")
@@ -208,12 +231,12 @@ async def test_git_comes_with_a_repository_and_its_hooks_stay_in_the_sandbox(ser
     assert not (bot.root / "hooked").exists()
 
 
-async def start_for_owner(bot, **options):
-    owner = Actor("mem:olga", "Olga")
+async def start_for(bot, name, **options):
+    actor = Actor(f"mem:{name}", name)
 
     def start(tx):
-        chat = open_chat(tx, Address("desk", "mem", "olga"), owner.principal)
-        return start_session(tx, bot.yard.setup(), "desk", "desk", "Work.", owner, reports_to=chat, **options)
+        chat = open_chat(tx, Address("desk", "mem", name), actor.principal)
+        return start_session(tx, bot.yard.setup(), "desk", "desk", "Work.", actor, reports_to=chat, **options)
 
     bot.session = await bot.yard.store.write(start)
     await bot.settle()
@@ -228,7 +251,7 @@ async def test_a_provider_with_no_sandbox_asks_and_has_no_git(serve):
         "workspaces: {providers: {bare: {sandbox: none}}, templates: {bare: {provider: bare, git: init}}}"
     )
     bot.model.queue(use("write", path="a", content="x"), sh("touch ran"))
-    await start_for_owner(bot, template="bare")
+    await start_for(bot, "olga", template="bare")
     assert "workspace__git" not in bot.model.requests[-1].tools
     assert (await waiting_approvals(bot), (await folder(bot) / "ran").exists()) == (1, False)
     assert "a workspace with no sandbox" in bot.texts("olga")[-1]
@@ -243,7 +266,7 @@ async def test_without_bubblewrap_a_command_asks_whatever_is_allowed(serve, monk
     monkeypatch.setattr("botyard.toolsets.sandbox.bubblewrap.find", find)
     bot = await serve("permissions: {exec: allow}\nworkspaces: {templates: {default: {git: init}}}")
     bot.model.queue(use("git", args="status"), sh("true"))
-    await start_for_owner(bot)
+    await start_for(bot, "olga")
     assert "without a sandbox, git" in bot.results[0].text
     assert await waiting_approvals(bot) == 1
     assert "No sandbox can be made here" in bot.texts("olga")[-1]

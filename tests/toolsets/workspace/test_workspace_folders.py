@@ -111,6 +111,14 @@ async def test_old_workspaces_go_unless_they_last_or_are_in_use(serve):
         assert (old.parent.exists(), lasting.exists(), parked.exists()) == (False, True, True)
 
 
+async def test_none_goes_unless_the_file_says_so(serve):
+    bot = await serve("workspaces: {providers: {default: {description: Ours}}}")
+    old = await filled(bot, await added(bot))
+    await bot.advance(400 * DAY)
+    await filled(bot, await added(bot))
+    assert old.exists()
+
+
 async def test_forgetting_a_person_removes_their_folders(serve):
     bot = await serve()
     whose = [("person:mem:mia", "bot:desk"), ("room:mem:hall", "mem:mia"), ("room:mem:hall", "mem:max")]

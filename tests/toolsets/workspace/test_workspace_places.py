@@ -50,6 +50,21 @@ async def test_in_a_room_others_read_and_only_its_maker_or_an_owner_changes(serv
     assert not (await call(bot, "delete_workspace", by=OWNER, **shared)).is_error
 
 
+async def test_a_template_with_credentials_is_for_the_owners_and_those_that_it_allows(serve):
+    yaml = "toolsets: [workspaces]\nworkspaces: {templates: {ship: {credentials: {KEY: k-12345678}, %s}}}"
+    bot = await serve(yaml % "")
+    assert "ship" not in (await call(bot, "list_workspaces")).text
+    for tool, more in (("create_workspace", {}), ("start_session", {"prompt": "Go"})):
+        assert "mem:mia is neither" in (await call(bot, tool, template="ship", **more)).text
+    assert not (await call(bot, "create_workspace", by=OWNER, template="ship")).is_error
+
+    bot.configure(yaml % "allow: 'mem:mia'")
+    own = await create(bot, template="ship")
+    assert (await call(bot, "create_workspace", by=OTHER, template="ship")).is_error
+    bot.configure(yaml % "allow: []")
+    assert "is neither" in (await call(bot, "start_session", workspace=own, prompt="Go")).text
+
+
 async def test_an_owner_makes_a_provider_and_a_template_that_a_session_then_uses(serve):
     bot = await serve("toolsets: [workspaces]\nposture: trusted")
     assert "There is no tool" in (await call(bot, "template_list")).text
@@ -81,7 +96,13 @@ async def test_what_reaches_the_host_is_for_the_yards_owners(serve):
             "programs": ["a"],
             "limits": {"time": "1h"},
         },
-        "template": {"folder": ".", "git": "app.git", "env": {"A": "b"}, "files": {"a": "${HOME}"}},
+        "template": {
+            "folder": ".",
+            "git": "app.git",
+            "env": {"A": "b"},
+            "allow": ["*"],
+            "files": {"a": "${HOME}"},
+        },
     }
     for kind, fields in refused.items():
         for key, value in fields.items():

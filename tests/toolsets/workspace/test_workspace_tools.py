@@ -114,3 +114,17 @@ async def test_a_servers_exec_keeps_its_name_until_the_file_speaks_of_workspaces
     scope = bot.yard.scope()
     toolbox = toolbox_for(scope, bot.yard.setup().catalog, lambda mount: Listing([served]))
     assert verdicts(toolbox.offered["mcp__box__exec"].tool, scope) == [verdict]
+
+
+async def test_globs_and_paths_as_a_shell_has_them(serve):
+    bot = await serve("workspaces: {templates: {default: {files: {a/b.py: x, c.md: x, tmp/d.txt: x}}}}")
+    braces, too_many, outside, inside = await texts(
+        bot,
+        use("glob", pattern="**/*.{py,md}"),
+        use("glob", pattern="{a,b}" * 100),
+        use("write", path="/tmp/run.py", content="x"),
+        use("ls", path="/workspace/tmp"),
+    )
+    assert (braces, inside) == ("a/b.py\nc.md", "tmp/d.txt (1 bytes)")
+    assert "at most 50" in too_many
+    assert "outside the workspace" in outside

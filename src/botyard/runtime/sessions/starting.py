@@ -6,10 +6,11 @@ from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.common.words import LOCAL, TERMINAL, Actor, Address, Audience, Origin, Pick, Role, Surface
 from botyard.definitions.agents import Limits
+from botyard.definitions.workspaces import DEFAULT
 from botyard.runtime.budgets import Allowance, open_budget
 from botyard.runtime.inbox import UNATTENDED, enqueue
 from botyard.runtime.setup import Setup
-from botyard.runtime.workspaces import add_workspace, usable_workspace
+from botyard.runtime.workspaces import add_workspace, check_template, usable_workspace
 from botyard.store import Transaction
 from botyard.store.records import Budget, Conversation, new_id
 
@@ -109,12 +110,16 @@ def _workspace(
     existing: str | None,
     template: str | None,
 ) -> str:
+    bot, principal = setup.bots[bot_id], actor.principal
     if not existing:
-        return add_workspace(tx, setup.bots[bot_id], template, audience, actor.principal).id
+        check_template(setup, bot, template or DEFAULT, principal)
+        return add_workspace(tx, bot, template, audience, principal).id
     if template:
         raise BotyardError("A template is for a new workspace. Give a workspace or a template, not both.")
-    role = Role.OWNER if setup.owns(actor.principal, bot_id) else Role.MEMBER
-    return usable_workspace(tx, bot_id, existing, audience, actor.principal, role).id
+    role = Role.OWNER if setup.owns(principal, bot_id) else Role.MEMBER
+    found = usable_workspace(tx, bot_id, existing, audience, principal, role)
+    check_template(setup, bot, found.template, principal)
+    return found.id
 
 
 def _place(bot_id: str, session_id: str, beside: Conversation | None, attended: bool) -> dict[str, Any]:

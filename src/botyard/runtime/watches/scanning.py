@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from botyard.runtime.folders.disk import Disk
-from botyard.runtime.folders.globs import ANY_DEPTH, places
+from botyard.runtime.folders.globs import ANY_DEPTH, alternatives, places
 from botyard.runtime.folders.granted import NOTHING_OFF_LIMITS
 from botyard.tools import ToolError
 
@@ -44,7 +44,7 @@ def _fits(name: str, part: str) -> bool:
 
 def scan(folder: Path, written: Sequence[str]) -> dict[str, os.stat_result]:
     """By path. A link counts as a file, and is not followed."""
-    globs, entries = list(map(Glob, written)), count(1)
+    globs, entries = [Glob(each) for glob in written for each in alternatives(glob)], count(1)
 
     def is_beside_the_point(path: str) -> bool:
         if next(entries) > MOST_ENTRIES:

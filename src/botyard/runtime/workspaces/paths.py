@@ -1,5 +1,6 @@
 """Where a workspace is on the disk."""
 
+import stat
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,12 @@ class Paths:
 def provider_folder(facilities: Facilities, written: str | None) -> Path:
     given = facilities.root / Path(written).expanduser() if written else None
     return (given or facilities.state_folder / WORKSPACES_FOLDER).resolve()
+
+
+def open_up(folder: Path) -> None:
+    """Make it if need be. A slip such as `chmod -R 644 .` must not lock every later command out."""
+    folder.mkdir(exist_ok=True)
+    folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
 
 
 def remove_tree(folder: Path) -> None:

@@ -1,6 +1,7 @@
 """Deleting workspaces. A row is marked first and goes last, so a crash leaves no folder unaccounted for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 from functools import partial
 from itertools import islice
 
@@ -49,8 +50,7 @@ async def tidy(facilities: Facilities, setup: Setup) -> None:
     """Delete those that are past their provider's `keep_for`, and finish deletions that were cut short."""
 
     def expired(tx: Transaction) -> list[Workspace]:
-        old = (each for each in tx.workspaces.find(lasting=False) if _has_expired(tx, setup, each))
-        _mark(tx, islice(old, MOST_TIDIED_AT_ONCE))
+        _mark(tx, islice(_expired(tx, setup), MOST_TIDIED_AT_ONCE))
         return tx.workspaces.find(deleted=True)
 
     for workspace in await facilities.store.write(expired):
@@ -60,10 +60,16 @@ async def tidy(facilities: Facilities, setup: Setup) -> None:
             log.warning("%s", error)
 
 
-def _has_expired(tx: Transaction, setup: Setup, workspace: Workspace) -> bool:
-    bot = setup.bots.get(workspace.bot)
-    provider = bot and bot.workspaces.all_providers.get(workspace.provider)
-    if not provider or workspace.deleted or workspace.used_at > (cut_off := tx.now - provider.keep_for):
+def _expired(tx: Transaction, setup: Setup) -> Iterator[Workspace]:
+    for bot in setup.bots.values():
+        for name, provider in bot.workspaces.providers.items():
+            if provider.keep_for is not None:
+                made = tx.workspaces.find(bot=bot.id, provider=name, lasting=False, deleted=False)
+                yield from (each for each in made if _is_unused_since(tx, each, tx.now - provider.keep_for))
+
+
+def _is_unused_since(tx: Transaction, workspace: Workspace, cut_off: datetime) -> bool:
+    if workspace.used_at > cut_off:
         return False
     sessions = tx.conversations.find(workspace_id=workspace.id, kind="session")
     # A session may have been parked for longer than that, and have ended just now.

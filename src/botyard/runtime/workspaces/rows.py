@@ -1,9 +1,10 @@
 """Making workspaces known, and saying who may use them."""
 
 from botyard.common.errors import BotyardError
-from botyard.common.words import LOCAL, Audience, Role
+from botyard.common.words import LOCAL, Actor, Audience, Role
 from botyard.definitions.bots import BotSpec
 from botyard.definitions.workspaces import DEFAULT
+from botyard.runtime.setup import Setup
 from botyard.store import Transaction
 from botyard.store.records import Workspace, new_id
 
@@ -28,6 +29,20 @@ def add_workspace(
     )
     tx.emit("workspace.created", bot.id, workspace=workspace.id)
     return tx.workspaces.add(workspace)
+
+
+def may_use_template(setup: Setup, bot: BotSpec, name: str, principal: str) -> bool:
+    """One that has left the file has nothing to guard."""
+    template = bot.workspaces.templates.get(name)
+    is_trusted = setup.owns(principal, bot.id) or principal == Actor.of_bot(bot.id).principal
+    return template is None or is_trusted or template.admits(principal)
+
+
+def check_template(setup: Setup, bot: BotSpec, name: str, principal: str) -> None:
+    if not may_use_template(setup, bot, name, principal):
+        raise BotyardError(
+            f"The template '{name}' is for the owners and those in its `allow`, and {principal} is neither."
+        )
 
 
 def live_sessions(tx: Transaction, workspace: Workspace) -> list[str]:

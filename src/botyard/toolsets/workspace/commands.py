@@ -13,7 +13,7 @@ from botyard.common.threads import in_thread
 from botyard.definitions.workspaces import LONGEST_COMMAND, ProviderSpec, TemplateSpec
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.step import Outcome
-from botyard.runtime.workspaces import folder_of, workspace_of
+from botyard.runtime.workspaces import check_template, folder_of, workspace_of
 from botyard.runtime.workspaces.filling import is_repository
 from botyard.runtime.workspaces.folders import bot_of
 from botyard.runtime.workspaces.paths import Paths
@@ -113,8 +113,10 @@ async def grep(context: CallContext, pattern: Words, path: str = ".", ignore_cas
 async def _run(context: CallContext, argv: list[str]) -> Outcome:
     facilities, setup, provider = context.facilities, context.setup, _provider(context)
     workspace = await workspace_of(facilities, setup, context.conversation)
+    bot = bot_of(setup, workspace.bot)
+    check_template(setup, bot, workspace.template, context.principal)  # It may have changed since the start.
     folder = await folder_of(facilities, setup, workspace)
-    template = bot_of(setup, workspace.bot).workspaces.all_templates.get(workspace.template, TemplateSpec())
+    template = bot.workspaces.all_templates.get(workspace.template, TemplateSpec())
     author = {"NAME": context.bot, "EMAIL": f"{context.bot}@botyard.invalid"}
     identity = {f"GIT_{who}_{key}": author[key] for who in ("AUTHOR", "COMMITTER") for key in author}
 

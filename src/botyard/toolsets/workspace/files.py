@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeInt
 from botyard.common.threads import in_thread
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.folders.disk import Disk
-from botyard.runtime.folders.globs import places
+from botyard.runtime.folders.globs import alternatives, places
 from botyard.runtime.folders.granted import NOTHING_OFF_LIMITS
 from botyard.runtime.step import Outcome
 from botyard.runtime.workspaces import folder_of, workspace_of
@@ -22,12 +22,15 @@ from botyard.toolsets.files.contents import shown
 from botyard.toolsets.files.paging import page_of
 from botyard.toolsets.files.real import CLUTTER, LONGEST_PATH, MOST_LISTED, RealFiles
 from botyard.toolsets.parameters import Text
+from botyard.toolsets.sandbox.launch import HOME
 from botyard.toolsets.workspace.sandbox import INSIDE
 
 FILLING_S = 600
 """Any call may be the first, and have to wait for a clone."""
 MOST_GLOBBED = 100_000
 MOST_FOUND = 500
+_BESIDE_THE_WORKSPACE = ("/tmp/", "~/", f"{HOME}/")
+"""A command has these too, and would not find there what a file tool had put in the workspace."""
 
 toolset = Toolset()
 
@@ -49,6 +52,8 @@ class WorkspaceFiles(RealFiles):
     def from_top(self, path: str) -> str:
         """A command prints full paths, and a model repeats them."""
         top = next((top for top in (INSIDE, str(self.disk.folder)) if f"{path}/".startswith(f"{top}/")), "")
+        if not top and f"{path}/".startswith(_BESIDE_THE_WORKSPACE):
+            raise ToolError(f"{path} is outside the workspace. Give a relative path, or use a command.")
         return path.removeprefix(top)
 
     def locate(self, path: str, *, keep_last_link: bool = False) -> str:
@@ -129,20 +134,27 @@ async def edit(context: CallContext, path: Text, old: Annotated[str, Field(min_l
 async def glob(context: CallContext, pattern: Annotated[Text, Field(max_length=LONGEST_PATH)]) -> str:
     """Find the paths in your workspace that match a pattern, like src/**/*.py."""
     files = await WorkspaceFiles.here(context)
-    wanted = [part for part in files.from_top(pattern).split("/") if part not in ("", ".")]
-    clutter = tuple(each for each in CLUTTER if each.lstrip("/") not in wanted)
+    globs = [_names(files.from_top(each)) for each in alternatives(pattern)]
+    clutter = tuple(each for each in CLUTTER if not any(each.lstrip("/") in parts for parts in globs))
 
     def skip(path: str) -> bool:
-        return path.endswith(clutter) or not places(wanted, path.split("/")[1:])
+        return path.endswith(clutter) or not any(places(parts, _names(path)) for parts in globs)
+
+    def matches(path: str) -> bool:
+        return any(len(parts) in places(parts, _names(path)) for parts in globs)
 
     def find() -> str:
         seen = [path for path, _ in islice(files.disk.walk(skip=skip), MOST_GLOBBED)]
-        found = sorted(_relative(path) for path in seen if len(wanted) in places(wanted, path.split("/")[1:]))
+        found = sorted(map(_relative, filter(matches, seen)))
         if len(found) > MOST_FOUND or len(seen) == MOST_GLOBBED:
             found[MOST_FOUND:] = ["[There are more. Narrow the pattern.]"]
         return "\n".join(found) or "Nothing matches. To look at any depth, begin with **/."
 
     return await in_thread(find)
+
+
+def _names(path: str) -> list[str]:
+    return [name for name in path.split("/") if name not in ("", ".")]
 
 
 def _line(path: str, status: os.stat_result) -> str:

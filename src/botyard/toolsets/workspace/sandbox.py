@@ -11,7 +11,7 @@ from botyard.common.threads import in_thread
 from botyard.definitions.workspaces import ProviderSpec
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.folders.granted import OffLimits, off_limits
-from botyard.runtime.workspaces.paths import Paths
+from botyard.runtime.workspaces.paths import Paths, open_up
 from botyard.toolsets.sandbox import bubblewrap
 from botyard.toolsets.sandbox.launch import HOME
 from botyard.toolsets.sandbox.layout import Layout
@@ -53,8 +53,8 @@ class Start:
 
 
 def in_the_open(paths: Paths, variables: Mapping[str, str]) -> Start:
-    for each in (paths.home, paths.tmp):
-        each.mkdir(exist_ok=True)
+    for each in (paths.work, paths.home, paths.tmp):
+        open_up(each)
     own = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(paths.home), "TMPDIR": str(paths.tmp)}
     return Start(str(paths.work), {**_UNATTENDED, **own, **variables})
 
@@ -81,7 +81,7 @@ def in_a_sandbox(
     # All that can be written is on the disk, where it counts towards the limit.
     folders = {INSIDE: paths.work, HOME: paths.home, "/tmp": paths.tmp, "/dev/shm": paths.top / "shm"}
     for inside, folder in folders.items():
-        folder.mkdir(exist_ok=True)
+        open_up(folder)
         own += ["--bind", str(folder), inside]
     if not (names := paths.top / "hosts").exists():
         names.write_text("127.0.0.1 localhost workspace\n::1 localhost\n")

@@ -23,6 +23,8 @@ POLL_S = 0.05
 DISK_POLL_S = 1
 SMALLEST_FILE = 4096
 """What an entry counts for at least, so that empty files cannot be made without end."""
+SPARE_TASKS = 2000
+"""For the command's threads, and for whatever else its user starts meanwhile."""
 _PR_SET_CHILD_SUBREAPER = 36
 _LINUX = sys.platform == "linux"
 
@@ -144,9 +146,19 @@ def watch(job: dict[str, Any], leader: int, family: Family) -> int | str:
     return "stopped"
 
 
-def _restrict(file_bytes: int) -> None:
+def _restrict(job: dict[str, Any]) -> None:
+    """What the kernel holds it to between two looks.
+
+    Its limits on memory are not used: they go by what one process reserves, and Java and Go reserve a lot.
+    """
     os.nice(10)
-    for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_FSIZE, file_bytes)):
+    limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: job["file_bytes"]}
+    with suppress(OSError):  # Only Linux has these files.
+        # The limit counts all of the user's threads, so it starts from what the machine has now.
+        tasks = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
+        limits[resource.RLIMIT_NPROC] = tasks + job["processes"] + SPARE_TASKS
+        Path("/proc/self/oom_score_adj").write_text("1000")  # If memory runs out, it goes and the yard stays.
+    for kind, most in limits.items():
         with suppress(ValueError):  # It is lower already.
             resource.setrlimit(kind, (most, most))
 
@@ -165,7 +177,7 @@ def main() -> None:
             stderr=subprocess.STDOUT,
             pass_fds=job["descriptors"],
             start_new_session=True,
-            preexec_fn=lambda: _restrict(job["file_bytes"]),
+            preexec_fn=lambda: _restrict(job),
         )
     except (OSError, ValueError) as error:
         sys.exit(getattr(error, "strerror", None) or str(error))

@@ -10,8 +10,13 @@ from botyard.definitions.workspaces import DEFAULT
 from botyard.runtime.contexts import AtomicContext, CallContext
 from botyard.runtime.remembering.audiences import Viewer
 from botyard.runtime.step import Outcome
-from botyard.runtime.workspaces import add_workspace, removing, usable_workspace
-from botyard.runtime.workspaces.rows import live_sessions, visible_workspace, visible_workspaces
+from botyard.runtime.workspaces import add_workspace, check_template, removing, usable_workspace
+from botyard.runtime.workspaces.rows import (
+    live_sessions,
+    may_use_template,
+    visible_workspace,
+    visible_workspaces,
+)
 from botyard.store.records import Workspace
 from botyard.tools import AnyTool, ToolError, ToolResult, Toolset, tool
 from botyard.toolsets.manager import Fields, manager_tool, resource_create, resource_delete, resource_list
@@ -69,7 +74,7 @@ def _with_the_default(listed: list[Fields]) -> list[Fields]:
 @toolset.tool(permission="read")
 def list_workspaces(context: AtomicContext) -> Fields:
     """List this chat's latest workspaces, and the templates for new ones."""
-    tx, templates = context.step.tx, context.scope.bot.workspaces.all_templates
+    tx, bot = context.step.tx, context.scope.bot
     found = visible_workspaces(tx, context.bot, Viewer.of(context).here)
     return {
         "workspaces": [
@@ -82,7 +87,11 @@ def list_workspaces(context: AtomicContext) -> Fields:
             }
             for each in sorted(found, key=lambda each: each.lasting)[-MOST_LISTED:]
         ],
-        "templates": {name: each.description for name, each in templates.items()},
+        "templates": {
+            name: each.description
+            for name, each in bot.workspaces.all_templates.items()
+            if may_use_template(context.setup, bot, name, context.principal)
+        },
     }
 
 
@@ -93,6 +102,7 @@ def create_workspace(context: AtomicContext, template: str = DEFAULT) -> str:
     own = tx.workspaces.count(bot=context.bot, principal=context.principal, lasting=True, deleted=False)
     if own >= MOST_LASTING:
         raise ToolError(f"One person can keep at most {MOST_LASTING} workspaces. Delete one first.")
+    check_template(context.setup, context.scope.bot, template, context.principal)
     made = add_workspace(tx, context.scope.bot, template, audience, context.principal, lasting=True)
     return f"Made the workspace {made.id}."
 
