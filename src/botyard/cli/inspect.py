@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from botyard.tools import Scope
     from botyard.yard import Yard
 
-_DEFERRED = "deferred: listed by name only, until a message calls for it or load_tools brings it in"
 _MODEL_PATIENCE_S = 60
 
 
@@ -48,6 +47,7 @@ def tools(
     """Show which tools an agent is offered for an owner, and why not the rest."""
     import asyncio
 
+    from botyard.runtime.offers import offered_rows, withheld_rows
     from botyard.yard import Yard
 
     yard = Yard(directory)
@@ -55,18 +55,7 @@ def tools(
     toolbox, deferred = yard.setup().toolbox(scope), set[str]()
     if toolbox.mounts or toolbox.deferrable:  # Only then is the database opened.
         toolbox, deferred = asyncio.run(_selected(yard, scope, for_text or ""))
-    offered = [
-        {
-            "id": tool_id,
-            "alias": each.alias or "",
-            "class": "/".join(dict.fromkeys(each.tool.classes().values())),
-            "description": each.tool.summary,
-        }
-        for tool_id, each in toolbox.offered.items()
-        if tool_id not in deferred
-    ]
-    reasons = toolbox.withheld | dict.fromkeys(deferred, _DEFERRED)
-    withheld = [{"id": tool_id, "reason": reason} for tool_id, reason in sorted(reasons.items())]
+    offered, withheld = offered_rows(toolbox, deferred), withheld_rows(toolbox, deferred)
     if as_json:
         print(json.dumps({"offered": offered, "withheld": withheld}, indent=2))
     else:
@@ -83,14 +72,13 @@ def tools(
 
 async def _selected(yard: "Yard", scope: "Scope", text: str) -> "tuple[Toolbox, set[str]]":
     """The toolbox with its servers started, and what a new conversation would defer."""
-    from botyard.policy.selection import choose
-    from botyard.runtime.selection import rank
+    from botyard.runtime.offers import deferred_at_first
 
     async with yard:
         toolbox = await yard.setup().ready(scope, yard.facilities)
-        many = toolbox.deferrable
-        ranked = await rank(yard.setup(), yard.facilities, list(many.values()), text, _MODEL_PATIENCE_S)
-    return toolbox, many.keys() - (choose(many, ranked, shown=(), in_use=()) or ())
+        return toolbox, await deferred_at_first(
+            yard.setup(), yard.facilities, toolbox, text, _MODEL_PATIENCE_S
+        )
 
 
 def schema() -> None:

@@ -52,11 +52,17 @@ class Binder:
 
     def bound(self) -> Iterator[Bound]:
         """Of two with the same tool or alias, the later counts."""
-        bindings = self._implied_bindings() if self.agent.toolsets is None else self.agent.toolsets
-        for binding in sorted(bindings, key=lambda binding: (binding.priority, binding.id != "all")):
-            for each in self._tools(binding.id, dict.fromkeys(self.catalog, binding)):
-                if not binding.tools or set(binding.tools) & set(each.tool.names):
-                    yield each
+        for binding in sorted(self.bindings(), key=lambda binding: (binding.priority, binding.id != "all")):
+            yield from self.bound_by(binding)
+
+    def bindings(self) -> list[Binding]:
+        """Those that are written or, if none are, one for each tool that the agent has by default."""
+        return list(self._implied_bindings()) if self.agent.toolsets is None else self.agent.toolsets
+
+    def bound_by(self, binding: Binding) -> Iterator[Bound]:
+        for each in self._tools(binding.id, dict.fromkeys(self.catalog, binding)):
+            if not binding.tools or set(binding.tools) & set(each.tool.names):
+                yield each
 
     def discoverable(self) -> Iterator[Bound]:
         for toolset_id in self.agent.discover:

@@ -62,7 +62,10 @@ class Change:
         self._check_given(fields, found.shape, found.own)
         if not fields:
             raise BotyardError("Give the fields to change. A null removes one.")
-        data = found.home_with(patched(found.value, fields, found.shape))
+        return self.put(found, patched(found.value, fields, found.shape))
+
+    def put(self, found: Found, value: Any) -> str:
+        data = found.home_with(value)
         self._check_fields(found.home.data, data)
         self._write(found, data)
         return self._keep("updated", found.home.name)
@@ -82,7 +85,10 @@ class Change:
         if users := ", ".join(kind.users(view.loaded.definitions, self.name)):
             raise BotyardError(f"The {self} is used by {users}. Delete those bindings first.")
         # A row that a file overrides goes too, or it would take the file's place.
-        for each in (found[0], *(each for each in found[1:] if each.is_whole_home)):
+        return self.remove(found[0], *(each for each in found[1:] if each.is_whole_home))
+
+    def remove(self, *found: Found) -> str:
+        for each in found:
             self._remove(each)
         return self._keep("deleted", found[0].home.name)
 

@@ -1,13 +1,17 @@
 """List, get, create, update and delete. Each runs in the caller's transaction, so writers take turns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
 from botyard.common.errors import BotyardError
 from botyard.common.words import LOCAL
+from botyard.definitions import Problem
+from botyard.definitions.overlay import located
 from botyard.policy.roles import owns
+from botyard.resources.bindings import Bindings
 from botyard.resources.changes import Change
 from botyard.resources.harnesses import Harnesses, TrialLoader
 from botyard.resources.homes import InDatabase
@@ -105,6 +109,24 @@ class Resources:
     def delete(self, tx: Transaction, target: Target) -> str:
         with tx.savepoint():
             return self._change(tx, target, None).delete()
+
+    @contextmanager
+    def bindings(self, tx: Transaction, principal: str, bot: str, agent: str) -> Iterator[Bindings]:
+        """For one change to what an agent has bound."""
+        target = Target(principal, bot, "bot" if agent == bot else "agent", agent)
+        with tx.savepoint():
+            yield Bindings(self._change(tx, target, None))
+
+    def errors(self) -> Sequence[Problem]:
+        """While there are any, the last good version is in force and nothing can be edited."""
+        return self._loader.load().errors
+
+    def home(self, bot: str, *at: str | int) -> str:
+        """Where a part of a bot is written, like `bot.yaml:12`. Empty if the bot's file cannot be read."""
+        if (file := self._loader.load().definitions.bots.get(bot)) is None:
+            return ""
+        place = located(file.problem(at, ""))
+        return f"{place.file}:{place.line}" if place.line else "the database"
 
     def harnesses(self, store: Store, principal: str) -> Harnesses:
         if not _owns_yard(principal, self._loader.load()):

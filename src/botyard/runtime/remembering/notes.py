@@ -89,16 +89,20 @@ class Notes:
             covered = viewer.everyone
         else:
             covered = viewer.here if viewer.here and viewer.may_change(viewer.here, "") else ""
+        self.omit(text, covered)
+        # A count of those out of sight would tell a room what its speaker keeps in private.
+        return len(gone & in_sight), len(matches - gone)
+
+    def omit(self, text: str, audience: str) -> None:
+        """Keep from recall the earlier turns that hold it: the speaker's, and all within that audience."""
         same: dict[str, Any] = {
-            "bot": viewer.bot,
-            "principal": viewer.principal,
-            "audience": covered,
+            "bot": self.viewer.bot,
+            "principal": self.viewer.principal,
+            "audience": audience,
             "text": folded(text),
         }
         self.tx.omissions.delete(**same)
         self.tx.omissions.add(Omission(**same, created_at=self.tx.now))
-        # A count of those out of sight would tell a room what its speaker keeps in private.
-        return len(gone & in_sight), len(matches - gone)
 
     def allowances(self, audience: str) -> Iterator[tuple[str, int, int]]:
         """Those that a note for this audience counts against: whose, the characters used, and the most."""

@@ -1,5 +1,0 @@
-"""The agents page."""
-
-from fastapi import APIRouter
-
-router = APIRouter()
