@@ -60,8 +60,7 @@ def request(step: Step, call: Call, plan: Plan, hurdle: Hurdle) -> Outcome:
         arguments=shown,
         why=why,
     )
-    decisions = ["approve", "always", "deny"] if _can_be_always(wait) else ["approve", "deny"]
-    buttons = [Button(decision.title(), f"{wait.id}:{decision}") for decision in decisions]
+    buttons = [Button(decision.title(), f"{wait.id}:{decision}") for decision in decisions_on(wait)]
     page = f", starting from {in_code(plan.starts_from)}" if plan.starts_from else ""
     commands = f"`/approve {wait.id}` or `/deny {wait.id}`"
     lines = [f"{opening}{_on(host)}{page}", _remark(plan, hurdle), *why, verbatim(shown, "json"), commands]
@@ -95,6 +94,25 @@ def _kind(wait: Wait) -> str:
 
 def _can_be_always(wait: Wait) -> bool:
     return _kind(wait) == "approval" and "pay" not in wait.details["classes"].values()
+
+
+def decisions_on(approval: Wait) -> tuple[Decision, ...]:
+    return ("approve", "always", "deny") if _can_be_always(approval) else ("approve", "deny")
+
+
+def reasons_for(approval: Wait) -> tuple[str, ...]:
+    """Why a call asks, in Markdown."""
+    details = approval.details
+    if objections := details.get("why"):
+        return tuple(objections)
+    classes = " and ".join(sorted(set(details["classes"].values())))
+    reasons = {
+        "confirmation": "It has lasting effects, and outside content has entered the turn.",
+        "host": "It is the first request to that host. Approving allows the host from now on.",
+        "once": "A call like this needs a yes each time.",
+        "approval": f"The bot's permissions ask before this {classes} call.",
+    }
+    return (reasons[_kind(approval)],)
 
 
 def may_decide(setup: Setup, wait: Wait, principal: str) -> bool:

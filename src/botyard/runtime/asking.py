@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from datetime import datetime, timedelta
+from typing import Any, TypeAlias
+from zlib import crc32
 
 from botyard.agent.prompt import instructions
 from botyard.common.logs import get_logger
@@ -34,6 +36,8 @@ class Asker:
     _window: Window | None = None
     _has_paid: bool = False
     """For the next request, and with it for the summaries that it needs."""
+    _asked_at: datetime = field(init=False)
+    _offered: str = ""
 
     def next_request(self, step: Step, toolbox: Toolbox) -> Request | SummaryDue | Chore | None:
         """None if the turn cannot afford one, and so has ended."""
@@ -56,6 +60,7 @@ class Asker:
         most = sys.maxsize if scope.kind == "session" else scope.agent.limits.history
         bare = self._without_history(step, toolbox, self._window)
         fitted = self._compactor.fit(step, bare, self._window, most)
+        self._asked_at, self._offered = step.tx.now, " ".join(tool.name for tool in bare.tools)
         self._has_paid = isinstance(fitted, SummaryDue)
         self.has_asked |= isinstance(fitted, Request)
         return fitted
@@ -72,13 +77,16 @@ class Asker:
             return
 
         def record(step: Step) -> None:
-            self._bill(step, response)
+            self._bill(step, response, purpose="summary")
             self._compactor.summarised(step, due, response)
 
         await turn.commit(record)
 
     def answered(self, step: Step, response: Response) -> Step:
-        self._bill(step, response)
+        checksum = f"{crc32(self._offered.encode()):x}"
+        if tools_changed := checksum != step.conversation.offered:
+            step.tx.conversations.update(step.conversation, offered=checksum)
+        self._bill(step, response, offered=self._offered if tools_changed else None)
         return self._compactor.answered(step, response)
 
     def can_retry(self, error: ModelError) -> bool:
@@ -90,8 +98,10 @@ class Asker:
     def _unbilled(self) -> Unbilled:
         return self._turn.facilities.get(Unbilled)
 
-    def _bill(self, step: Step, response: Response) -> None:
-        bill(step, self._turn.scope, response)
+    def _bill(self, step: Step, response: Response, **noted: Any) -> None:
+        took_ms = (step.tx.now - self._asked_at) // timedelta(milliseconds=1)
+        noted |= {"took_ms": took_ms, "after_entry": self._compactor.newest_entry}
+        bill(step, self._turn.scope, response, **noted)
         self._unbilled.settle(step.conversation.id)
 
     async def _measure(self) -> None:

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from botyard.common.errors import BotyardError
 from botyard.common.hosts import HostAwaited
 from botyard.common.logs import get_logger
-from botyard.runtime import approvals
+from botyard.runtime import approvals, retrying
 from botyard.runtime.budgets import mark_outside_content
 from botyard.runtime.contexts import AtomicContext
 from botyard.runtime.finish import Finish
@@ -69,12 +69,16 @@ def _record(step: Step, call: Call, plan: Plan, objections: list[Ruling]) -> boo
     if objections and objections[-1].verdict == "deny":
         _refuse(step, call, _failure(call, DeniedByPolicy(rulings.denial(objections[-1]))))
         return False
+    if earlier := retrying.earlier_outcome(step, call, plan):
+        step.settle(call, earlier)
+        return False
     if hurdle := next_hurdle(step, call, plan, objections):
         if not is_callers_to_clear(step, plan, hurdle):
             step.settle(call, _ask(step, call, plan, hurdle))
             return False
         step.tx.calls.update(call, cleared=(*call.cleared, hurdle.key))
-    step.tx.calls.update(call, state="running", permission=plan.permission)
+    decided = {"tool": plan.tool.id, "permission": plan.permission, "verdict": plan.verdict}
+    step.tx.calls.update(call, state="running", started_at=step.tx.now, **decided)
     step.tx.emit("call.started", step.conversation, call=call.id, tool=plan.tool.id)
     if not plan.atomic:
         return True

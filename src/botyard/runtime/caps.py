@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from botyard.common.logs import get_logger
 from botyard.common.words import Actor, Origin, Role
@@ -85,18 +85,19 @@ def stop_at(step: Step, cap: Cap) -> None:
     fail(step, cap.refusal, announced=in_chat)
 
 
-def bill(step: Step, scope: Scope, response: Response) -> None:
-    _charge(step, scope, response.reply.model, response.usage)
+def bill(step: Step, scope: Scope, response: Response, **noted: Any) -> None:
+    """`noted` are further columns of the `Spend`."""
+    _charge(step, scope, response.reply.model, response.usage, **noted)
 
 
 def bill_stopped(step: Step, scope: Scope) -> None:
     """A provider charges for a request that is cut off, but does not say how much."""
     if last := step.tx.spending.latest(step.conversation.bot):
         usage = Usage(last.input_tokens, last.output_tokens, last.cached_tokens, last.usd)
-        _charge(step, scope, last.model, usage)
+        _charge(step, scope, last.model, usage, purpose="stopped")
 
 
-def _charge(step: Step, scope: Scope, model: str, usage: Usage) -> None:
+def _charge(step: Step, scope: Scope, model: str, usage: Usage, **noted: Any) -> None:
     """Only the request that crosses the line warns the owners."""
     tx, conversation, actor = step.tx, step.conversation, step.input.actor
     spend = tx.spending.add(
@@ -108,6 +109,7 @@ def _charge(step: Step, scope: Scope, model: str, usage: Usage) -> None:
             model=model,
             created_at=tx.now,
             **asdict(usage),
+            **noted,
         )
     )
     for cap in caps_on(tx, scope, actor):

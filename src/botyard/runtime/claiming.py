@@ -40,7 +40,7 @@ def claim(tx: Transaction, setup: Setup, conversation_id: str) -> tuple[Conversa
 
         serving = taken.wait_id if taken.origin is Origin.BOT and taken.wait_id else conversation.serving
         conversation = tx.conversations.update(
-            conversation, epoch=conversation.epoch + 1, status="open", serving=serving
+            conversation, epoch=conversation.epoch + 1, status="open", serving=serving, active_at=tx.now
         )
         step = Step(tx, setup, conversation, tx.inputs.update(taken, state="active"))
         if agent_is_gone:

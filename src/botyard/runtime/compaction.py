@@ -63,6 +63,8 @@ class SummaryDue:
 class Compactor:
     """It lasts for one turn. Whatever must outlast that is stored with the conversation."""
 
+    newest_entry: int = 0
+    """When the latest request was made."""
     _ceiling: int = sys.maxsize
     """On the history's size. Each overflow lowers it."""
     _overflows: int = 0
@@ -82,6 +84,7 @@ class Compactor:
         space = min(max(room - fixed, room // 4), self._ceiling)
 
         cut, passages = Cut.of(step.conversation), transcript.passages(step.tx, step.conversation)
+        self.newest_entry = passages[-1].id if passages else cut.history_after
         history, size = _shown(step, cut, passages)
         fullness = max(size / max(space, 1), len(passages) / most)
         # Much goes at a time, so that the start stays the same for many turns and providers can cache it.

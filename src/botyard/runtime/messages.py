@@ -18,7 +18,7 @@ from botyard.store import Transaction
 from botyard.store.records import Conversation, Input, Post
 
 LONGEST_QUOTE = 200
-_ANY_STATE = ("pending", "sent", "failed")
+_ANY_STATE = ("pending", "sent", "failed", "dismissed")
 """Naming them lets the outbox's index be used."""
 
 
@@ -42,7 +42,8 @@ class Message:
             text = f"/{row.command} {row.text}".strip() if row.command else row.text
             return cls(f"in-{row.id}", row.actor.principal, row.actor.name, text, row.created_at, "received")
         sender = row.principal or Actor.of_bot(row.bot).principal
-        return cls(post_id(row.id), sender, row.bot, row.text, row.created_at, row.state)
+        state = "failed" if row.state == "dismissed" else row.state
+        return cls(post_id(row.id), sender, row.bot, row.text, row.created_at, state)
 
 
 @dataclass(frozen=True)

@@ -41,25 +41,6 @@ def awaiting(tx: Transaction) -> list[Item]:
     return items
 
 
-def decisions_on(approval: Wait) -> tuple[Decision, ...]:
-    return ("approve", "always", "deny") if approvals._can_be_always(approval) else ("approve", "deny")
-
-
-def reasons_for(approval: Wait) -> tuple[str, ...]:
-    """Why a call asks, in Markdown."""
-    details = approval.details
-    if objections := details.get("why"):
-        return tuple(objections)
-    classes = " and ".join(sorted(set(details["classes"].values())))
-    reasons = {
-        "confirmation": "It has lasting effects, and outside content has entered the turn.",
-        "host": "It is the first request to that host. Approving allows the host from now on.",
-        "once": "A call like this needs a yes each time.",
-        "approval": f"The bot's permissions ask before this {classes} call.",
-    }
-    return (reasons[approvals._kind(approval)],)
-
-
 def granted(tx: Transaction) -> list[Item]:
     return [
         *(

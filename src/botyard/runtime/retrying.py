@@ -14,9 +14,11 @@ from botyard.runtime.inbox import enqueue
 from botyard.runtime.planning import Plan
 from botyard.runtime.sessions import reporting
 from botyard.runtime.setup import Setup
+from botyard.runtime.spilling import CALL_TOOL
 from botyard.runtime.step import Outcome, Step, brief
 from botyard.store import Transaction, browsing
 from botyard.store.records import Call, Conversation, Input, Post
+from botyard.tools import AnyTool
 
 _MEANT_TO_BE_REPEATED = ("workspace", "workspace_ext")
 """A session runs the same command again and again, and only in its own folder."""
@@ -74,9 +76,9 @@ def earlier_outcome(step: Step, call: Call, plan: Plan) -> Outcome | None:
         return None
     if not (last := step.tx.budgets.get(step.input.budget_id).retried_after):
         return None
-    wanted = (plan.tool.id, _parsed(call))
+    wanted = json.loads(plan.arguments_json)
     for ran in _effects(step.tx, step.input):
-        if ran.id <= last and ran.id != call.id and (ran.tool or ran.name, _parsed(ran)) == wanted:
+        if ran.id <= last and ran.id != call.id and _was(ran, plan.tool, wanted):
             return Outcome(f"Not run again, as it ran before the retry. It gave: {ran.result}", ran.is_error)
     return None
 
@@ -140,8 +142,6 @@ def _once_more(tx: Transaction, failed: Input) -> dict[str, Any]:
 def _reopen(tx: Transaction, session: Conversation) -> Conversation:
     if session.status != "failed":
         raise BotyardError(f"The session is {session.status} by now. Dismiss this, or start another.")
-    if not tx.workspaces.count(id=session.workspace_id or "", deleted=False) and session.workspace_id:
-        raise BotyardError("The session's workspace has been removed. Start another session.")
     reporting.owe_another(tx, session)
     return tx.conversations.update(session, status="open", result="")
 
@@ -151,11 +151,18 @@ def _effects(tx: Transaction, turn: Input) -> list[Call]:
     return [call for call in browsing.calls_on_budget(tx, turn) if call.permission not in (None, "read")]
 
 
-def _parsed(call: Call) -> Any:
+def _was(ran: Call, tool: AnyTool, arguments: Any) -> bool:
+    return (ran.tool or ran.name) in tool.names and tool_arguments(ran) == arguments
+
+
+def tool_arguments(ran: Call) -> Any:
+    """Those of the tool that a call came to, which may be wrapped in those of `call_tool`."""
     try:
-        return json.loads(call.arguments or "{}")
-    except ValueError:
-        return call.arguments
+        given = json.loads(ran.arguments.strip() or "{}")
+        inner = given.get("arguments") or {} if ran.name in (CALL_TOOL, "call_tool") else given
+        return json.loads(inner) if isinstance(inner, str) else inner
+    except (ValueError, AttributeError):
+        return ran.arguments
 
 
 def _of_input(tx: Transaction, failed: Input) -> Failure:

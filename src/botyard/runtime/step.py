@@ -126,7 +126,9 @@ class Step:
             # A call outside any reply has a prompt for its result, which holds the images.
             images = () if call.entry_id is None else outcome.images
             result, ids = media.store(self.tx, call.conversation_id, outcome.text, images)
-            self.tx.calls.update(call, state="done", result=result, is_error=outcome.is_error, images=ids)
+            self.tx.calls.update(
+                call, state="done", result=result, is_error=outcome.is_error, images=ids, ended_at=self.tx.now
+            )
             self.tx.emit("call.finished", self.conversation, call=call.id, is_error=outcome.is_error)
             if by_a_person:
                 self._report_by_hand(call, outcome)

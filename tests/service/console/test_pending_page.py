@@ -63,6 +63,22 @@ async def test_a_failed_turn_is_retried_once(serve):
     assert (bot.texts(), bot.model.requests[-1].prompt[-7:]) == ([why, "Here I am."], "Anyone?")
 
 
+async def test_a_retried_turn_cannot_repeat_an_effect(serve):
+    bot = await open_shop(serve, "allow")
+    again = Call("system__call_tool", toolset_id="shop", tool_name="refund", arguments={"order": 7})
+    bot.model.queue(Call("shop__refund", order=7), Fail(400))
+    await bot.say("Refund 7 and 8")
+    (failure,) = await bot.read(retrying.failures)
+    bot.model.queue([Call("shop__refund", order=7), again, Call("shop__refund", order=8)], "Done.")
+    await bot.yard.store.write(lambda tx: retrying.retry(tx, bot.yard.setup(), failure.id))
+    await bot.settle()
+    assert (refunds(bot), bot.results[0].text.endswith("It gave: Refunded 7")) == (["7", "8"], True)
+
+    bot.model.queue(Call("shop__refund", order=7), "Done.")
+    await bot.say("Refund 7 once more")
+    assert refunds(bot) == ["7", "8", "7"]
+
+
 async def test_a_set_aside_input_comes_back_with_word_of_what_had_run(serve):
     bot = await open_shop(serve, "allow")
 
@@ -77,7 +93,7 @@ async def test_a_set_aside_input_comes_back_with_word_of_what_had_run(serve):
     (failure,) = await bot.read(retrying.failures)
     bot.model.script = lambda seen: "It is done."
     await bot.yard.store.write(lambda tx: retrying.retry(tx, bot.yard.setup(), failure.id))
-    await bot.settle()
+    await bot.advance(60)
     *_, told, again = bot.model.requests[-1].history
     assert (failure.kind, again.text[-8:], "Refunded 7" in told.text) == ("set aside", "Refund 7", True)
     assert (bot.texts()[-1], refunds(bot)) == ("It is done.", ["7"])

@@ -27,7 +27,8 @@ def _after(tx: Transaction, last: Firing, room: Address) -> Address | None:
         return room
     first = tx.posts.first(budget_id=last.budget_id, **vars(run.address))
     if run.thread:
-        return room if first and first.state == "failed" else run.address  # The thread may be deleted.
+        was_refused = first and first.state in ("failed", "dismissed")  # The thread may be deleted.
+        return room if was_refused else run.address
     if first and first.state == "pending" and tx.now - first.created_at < LONGEST_WAIT:
         return None
     return replace(room, thread=first.opens_thread if first else "")

@@ -31,7 +31,7 @@ class Post:
     has_parcel: bool = False
     preview: str = ""
     """The handle of the preview that is to become its first part."""
-    state: Literal["pending", "sent", "failed"] = "pending"
+    state: Literal["pending", "sent", "failed", "dismissed"] = "pending"
     sent_ids: tuple[str, ...] = ()
     """The platform's id for each part that has been sent."""
     opens_thread: str = ""

@@ -42,8 +42,8 @@ def asked(tx: Transaction, setup: Setup, wait: Wait) -> Asked:
     if wait.kind != "approval":
         return Asked(*common)
     may_decide = approvals.may_decide(setup, wait, OPERATOR.principal)
-    decisions = pending.decisions_on(wait) if may_decide else ()
-    return Asked(*common, details["arguments"], pending.reasons_for(wait), decisions)
+    decisions = approvals.decisions_on(wait) if may_decide else ()
+    return Asked(*common, details["arguments"], approvals.reasons_for(wait), decisions)
 
 
 @router.get("")
