@@ -8,6 +8,7 @@ from botyard.channel import ChannelSettings, Diagnosis
 from botyard.common.errors import BotyardError
 from botyard.common.extras import import_extra
 from botyard.common.words import PermissionClass
+from botyard.definitions.a2a import OutsideAgent
 from botyard.definitions.agents import AgentSpec
 from botyard.definitions.bots import BotSpec
 from botyard.definitions.models import ModelSpec
@@ -15,6 +16,7 @@ from botyard.models.contract import ModelError, Progress, Request
 from botyard.models.messages import Prompt
 from botyard.policy.binding import Binder
 from botyard.policy.toolbox import Toolbox
+from botyard.runtime.errands.running import remote_for
 from botyard.runtime.links import make_adapter
 from botyard.runtime.machines.diagnosis import diagnose_machine
 from botyard.testing.host import RecordingHost
@@ -46,6 +48,16 @@ async def examine(yard: Yard) -> AsyncIterator[Found]:
         for name, machine in bot.machines.items():
             at = yard.setup().default.yard.http if yard.is_served else None
             yield f"{bot.id}, the machine {name}", await diagnose_machine(machine, at)
+        for name, outside in bot.a2a.agents.items():
+            yield f"{bot.id}, the outside agent {name}", await _outside_agent(outside)
+
+
+async def _outside_agent(agent: OutsideAgent) -> Diagnosis:
+    try:
+        await (await remote_for(agent)).try_out()
+    except BotyardError as error:
+        return Diagnosis("it cannot be used", str(error), fatal=True)
+    return Diagnosis("it answers")
 
 
 async def _model(yard: Yard, spec: ModelSpec) -> Found:

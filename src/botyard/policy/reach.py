@@ -1,7 +1,7 @@
 """What tools can read, change and contact, in plain words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 from urllib.parse import urlsplit
 
@@ -48,6 +48,12 @@ def findings(scope: Scope, toolbox: Toolbox, catalog: Catalog) -> Iterator[Findi
         for key, each in toolbox.reachable.items()
     ]
     routes += [(each.bound, "once added by request_tool") for each in toolbox.requestable.values()]
+    # To an outside agent, it is not contained.
+    routes += [
+        (replace(bound, tool=replace(bound.tool, contained=False)), route)
+        for bound, route in routes
+        if bound.tool.id == "bot__message_bot"
+    ]
     for bound, route in routes:
         reach = reach_of(bound, scope, catalog)
         for verb, asks in _verbs(bound, scope).items():
@@ -98,7 +104,7 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
         case "workspace_ext", "subscribe_to_trigger":
             return Reach("the payloads of the bot's triggers")
         case "bot", "message_bot":
-            return Reach(contact=f"the bots {', '.join(scope.bot.contacts)}, which have tools of their own")
+            return _of_contacts(scope, inside=tool.contained)
         case "system", "switch_to_agent":
             return Reach(contact=f"the agents {', '.join(scope.handoff_targets)}")
         case "system", "escalate" if scope.bot.escalate:
@@ -174,6 +180,15 @@ def _of_server(toolset_id: str, entry: CatalogEntry, grants: Grants) -> Reach:
         "its private storage" if entry.storage else "",
     ]
     return Reach(" and ".join(filter(None, things)), hosts)
+
+
+def _of_contacts(scope: Scope, *, inside: bool) -> Reach:
+    contacts, outside = scope.bot.contacts, scope.bot.a2a.agents
+    if inside:
+        names = ", ".join(each for each in contacts if each not in outside)
+        return Reach(contact=names and f"the bots {names}, which have tools of their own")
+    names = ", ".join(f"{each} at {_code(outside[each].host)}" for each in contacts if each in outside)
+    return Reach(contact=names and f"the outside agents {names}")
 
 
 def _on_machines(scope: Scope, thing: str, contact: str = "") -> Reach:

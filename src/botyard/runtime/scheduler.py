@@ -10,6 +10,8 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from botyard.common.logs import get_logger
 from botyard.runtime import waits
+from botyard.runtime.errands import rows as errands
+from botyard.runtime.errands.running import take_up
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.folders.edits import KEEP_EDITS, forget_old_originals
 from botyard.runtime.graphs.starting import drop_cancelled
@@ -68,7 +70,7 @@ _HANDLERS: Mapping[str, Handler] = {
     alarm.QUEUE: look_at_queue,
     "tidy": _tidy,
 }
-_SLOW_HANDLERS: Mapping[str, SlowHandler] = {looking.LOOK: looking.look}
+_SLOW_HANDLERS: Mapping[str, SlowHandler] = {looking.LOOK: looking.look, errands.DUE: take_up}
 
 
 class Scheduler:

@@ -45,6 +45,12 @@ def stop(
     return _cancel(tx, inputs, open_waits)
 
 
+def stop_request(tx: Transaction, root: Conversation, budgets: tuple[str, ...]) -> None:
+    """Cancel only what carries these budgets."""
+    inputs = tx.inputs.find(state=_LIVE, root_id=root.id, budget_id=budgets)
+    _cancel(tx, inputs, tx.waits.find(state="open", root_id=root.id, budget_id=budgets))
+
+
 def stop_child(tx: Transaction, child: Conversation) -> None:
     """Cancel what a child and its descendants are doing. Its parent is not told."""
     family, relatives = {child.id}, tx.conversations.find(root_id=child.root_id, kind="child")

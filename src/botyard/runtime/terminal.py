@@ -187,8 +187,19 @@ class Terminal:
         await self._store.write(mark)
 
 
+def _is_on_an_errand(tx: Transaction, root: Conversation) -> bool:
+    """A message to an outside agent has yet to leave, or a call waits for its reply."""
+    for wait in tx.waits.find(state="open", root_id=root.id, kind="child"):
+        errand = tx.errands.first(wait_id=wait.id)
+        if errand and (errand.state != "sent" or wait.call_id is not None):
+            return True
+    return False
+
+
 def _can_go_on(tx: Transaction, root: Conversation) -> bool:
     """A parked session takes no input but the result of its call."""
+    if _is_on_an_errand(tx, root):
+        return True
     parked = tx.calls.first(conversation_id=root.id, state="waiting") if root.kind == "session" else None
     return any(
         parked is None or each.conversation_id != root.id or each.call_id == parked.id

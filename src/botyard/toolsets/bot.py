@@ -1,5 +1,6 @@
 """What a saved bot can do beyond answering: wake later, and write to other bots."""
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -11,11 +12,14 @@ from botyard.common.words import PermissionClass
 from botyard.definitions.fields import Zone
 from botyard.definitions.schedules import Cron, Interval
 from botyard.runtime import messaging
-from botyard.runtime.contexts import AtomicContext
+from botyard.runtime.contexts import AtomicContext, CallContext
+from botyard.runtime.errands import rows as errands
+from botyard.runtime.finish import Finish
 from botyard.runtime.schedules.creating import create
 from botyard.runtime.schedules.managing import Manager
-from botyard.runtime.step import Outcome
-from botyard.tools import ToolError, Toolset
+from botyard.runtime.step import Outcome, Step
+from botyard.tools import AnyTool, Arguments, ToolError, Toolset
+from botyard.tools.signature import FunctionSignature
 from botyard.toolsets import browser
 from botyard.toolsets.parameters import Seconds, Text
 
@@ -115,22 +119,58 @@ def _timing(
     return Timing("at", moment.isoformat(), zone, now)
 
 
+def _contact(to: str) -> str:
+    return to.removeprefix("@").removeprefix("bot:")
+
+
+async def _message_outside(
+    context: CallContext, to: str, text: str, wait: bool = False, timeout_s: float = 300
+) -> Finish:
+    def begin(step: Step) -> Outcome:
+        call = step.tx.calls.get(int(context.call_id.rpartition("-")[2]))
+        return errands.begin(step, call, _contact(to), text, timedelta(seconds=timeout_s) if wait else None)
+
+    return Finish(begin)
+
+
+_OUTSIDE_SIGNATURE = FunctionSignature(_message_outside)
+
+
+async def _host_of_contact(context: CallContext, arguments: Arguments) -> list[str]:
+    return [context.scope.bot.a2a.agents[_contact(arguments["to"])].host]
+
+
+def _by_receiver(tool: AnyTool, context: CallContext, arguments: Arguments) -> AnyTool:
+    """A message to an outside agent leaves the yard."""
+    if _contact(arguments["to"]) not in context.scope.bot.a2a.agents.keys() & context.scope.bot.contacts:
+        return tool
+    return replace(
+        tool,
+        function=_message_outside,
+        signature=_OUTSIDE_SIGNATURE,
+        contained=False,
+        outside_content=True,
+        hosts_of=_host_of_contact,
+    )
+
+
 @toolset.tool(
     permission="send",
     contained=True,
+    as_called=_by_receiver,
     withheld=lambda scope: None if scope.bot.contacts else "the bot has no contacts",
 )
 def message_bot(
     context: AtomicContext, to: str, text: Text, wait: bool = False, timeout_s: Seconds = 300
 ) -> Outcome:
-    """Write to a contact: a bot or a group. It remembers your earlier messages from this conversation.
+    """Write to a contact: a bot, group or agent. It remembers your earlier messages from this conversation.
 
     Args:
         text: In a group, @name picks who answers.
         wait: Get the reply as this call's result. Otherwise it arrives later as a message.
     """
     contacts = context.scope.bot.contacts
-    if (to := to.removeprefix("@").removeprefix("bot:")) not in contacts:
+    if (to := _contact(to)) not in contacts:
         raise ToolError(f"'{to}' is not one of your contacts. {suggest(to, contacts)}")
     return messaging.message(
         context.step, context.call, to, text, timedelta(seconds=timeout_s) if wait else None

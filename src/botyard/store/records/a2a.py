@@ -44,5 +44,5 @@ class Errand:
     task: str = ""
     """Once it is done, only a task that awaits an answer."""
     heard: tuple[str, ...] = ()
-    """Digests of the task's artifacts that have been passed on."""
+    """Digests of the task's artifacts and question that have been passed on."""
     created_at: datetime

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from botyard.agent.prompt import MESSAGE_BOT
 from botyard.common.names import suggest
 from botyard.definitions import BotFile, Problem
 from botyard.definitions.bots import BotSpec
@@ -147,7 +148,8 @@ class Checker:
         for name, choices in stubs.items():
             if tool := self._tool((*at, name), name):
                 by_id[tool.id] = choices
-                if all(map(runs_inside_the_runtime, self._forms_of(tool))):
+                may_leave = tool.id == MESSAGE_BOT and any(bot.a2a.agents for bot in self.yard.bots.values())
+                if all(map(runs_inside_the_runtime, self._forms_of(tool))) and not may_leave:
                     self._report((*at, name), f"{tool.name} is part of the runtime, and cannot be stubbed.")
                 for index, stub in enumerate(choices):
                     self._parameters((*at, name, index), tool, stub.arguments)

@@ -1,0 +1,1 @@
+"""Bots as A2A agents. Only this package's modules import the SDK's server."""

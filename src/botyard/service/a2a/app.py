@@ -1,0 +1,53 @@
+"""Each published bot's card and JSON-RPC endpoint."""
+
+from a2a.server.request_handlers.response_helpers import agent_card_to_dict
+from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
+from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from botyard.definitions.bots import BotSpec
+from botyard.runtime.principals import Identity
+from botyard.service.a2a.card import card_of
+from botyard.service.a2a.handler import Handler
+from botyard.service.errors import ServiceError
+from botyard.service.http.bearer import Unauthenticated, access_of
+from botyard.yard import Yard
+
+
+def make_app(yard: Yard) -> Starlette:
+    def published(request: Request) -> BotSpec:
+        bot = yard.setup().bots.get(request.path_params["bot"])
+        if bot is None or not bot.a2a.publish:
+            raise HTTPException(404, "No bot is published here. Its file needs `a2a: {publish: true}`.")
+        return bot
+
+    async def admit(request: Request) -> Identity:
+        bot = published(request)
+        try:
+            access = await access_of(yard, request.headers.get("authorization"))
+            if access.bot != bot.id:
+                raise HTTPException(403, "That token is for another bot.")
+            return (await access.check())[1]
+        except Unauthenticated as error:
+            raise HTTPException(401, str(error), {"WWW-Authenticate": "Bearer"}) from None
+        except ServiceError as error:
+            raise HTTPException(403, str(error)) from None
+
+    async def card(request: Request) -> Response:
+        return JSONResponse(agent_card_to_dict(card_of(published(request), yard.listener.outside_address)))
+
+    async def call(request: Request) -> Response:
+        handler = Handler(yard, await admit(request), lambda: admit(request))
+        return await JsonRpcDispatcher(handler, enable_v0_3_compat=True).handle_requests(request)
+
+    return Starlette(
+        routes=[
+            Route("/a2a/{bot}" + AGENT_CARD_WELL_KNOWN_PATH, card),
+            Route("/a2a/{bot}/", call, methods=["POST"]),
+            Route("/a2a/{bot}", call, methods=["POST"]),
+        ]
+    )
