@@ -48,11 +48,11 @@ class Desk:
         self.url = await self.stack.enter_async_context(Site(self.bot.yard).running()) + "/a2a/desk"
         return self
 
-    async def http(self, principal=None, bot="desk"):
+    async def http(self, principal=None, bot="desk", **more):
         headers = {}
         if principal:
             _, secret = await self.bot.yard.store.write(
-                lambda tx: tokens.issue(tx, "api", principal, None, bot=bot)
+                lambda tx: tokens.issue(tx, "api", principal, None, bot=bot, **more)
             )
             headers["Authorization"] = f"Bearer {secret}"
         client = httpx2.AsyncClient(headers=headers, timeout=60, verify=False)
@@ -112,8 +112,9 @@ async def test_only_a_token_of_somebody_whom_this_bot_admits_gets_in(desk):
     message = {"messageId": "1", "role": "ROLE_USER", "parts": [{"text": "Hi"}]}
     body = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}
     callers = [await desk.http(), await desk.http("api:eve"), await desk.http("api:ann", bot="other")]
+    callers.append(await desk.http("api:ann", expose=["events"]))
     responses = [await each.post(desk.url, json=body, headers={"A2A-Version": "1.0"}) for each in callers]
-    assert [each.status_code for each in responses] == [401, 403, 403]
+    assert [each.status_code for each in responses] == [401, 403, 403, 403]
     assert desk.model.requests == []
 
 
@@ -169,7 +170,7 @@ async def test_one_principal_cannot_see_or_continue_anothers_task_or_context(des
 async def test_a_question_needs_input_and_the_next_message_answers_it(desk, names_the_task, by_a_child):
     ann = await desk.client()
     question = Call("system__ask_user", prompt="Which?", choices=["A7", "B2"])
-    delegation = [Call("system__invoke_agent", agent="clerk", prompt="Refund"), question, "It is done"]
+    delegation = [Call("system__invoke_agent", agent_id="clerk", prompt="Refund"), question, "It is done"]
     desk.model.queue(*(delegation if by_a_child else [question]), "Refunded")
     task = await send(ann)
     assert state(task) == "input_required" and "- B2" in get_message_text(task.status.message)
@@ -192,7 +193,9 @@ async def test_an_approval_leaves_it_working_through_a_restart_until_an_owner_de
 
     await desk.bot.press("Approve", by=OWNER)
     rest = [each async for each in updates]
-    assert [get_artifact_text(each.artifact_update.artifact) for each in rest if each.HasField("artifact_update")] == ["Poked"]
+    assert [
+        get_artifact_text(each.artifact_update.artifact) for each in rest if each.HasField("artifact_update")
+    ] == ["Poked"]
     assert state(rest[-1].status_update) == "completed"
     assert desk.bot.results[0].text == "api:ann member"
 
@@ -233,7 +236,7 @@ async def test_cancelling_withdraws_an_approval(desk):
 async def test_a_failure_fails_the_task(desk):
     desk.model.queue(Fail(401))
     task = await send(await desk.client())
-    assert outcome(task) == ("failed", []) and "can't answer" in get_message_text(task.status.message)
+    assert outcome(task) == ("failed", []) and "could not answer" in get_message_text(task.status.message)
 
 
 async def test_what_cannot_be_taken_gets_the_protocols_error_and_leaves_nothing(desk):

@@ -40,6 +40,8 @@ async def test_reach_names_each_thing_with_its_tool_and_is_closed_to_guests(serv
 async def test_every_built_in_tool_that_changes_things_or_looks_outside_is_described(serve):
     bot = await serve(
         f"toolsets: all\nyard: {{http: {{port: 0}}}}\nmachines: {{laptop: {{token: {token_hex()}}}}}"
+        "\ncontacts: scout",
+        {"bots/scout.yaml": "instructions: scout"},
     )
     scope, catalog = bot.yard.scope(), bot.yard.setup().catalog
     silent = {

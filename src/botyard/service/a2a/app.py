@@ -31,11 +31,12 @@ def make_app(yard: Yard) -> Starlette:
             access = await access_of(yard, request.headers.get("authorization"))
             if access.bot != bot.id:
                 raise HTTPException(403, "That token is for another bot.")
+            access.require("a2a")
             return (await access.check())[1]
-        except Unauthenticated as error:
+        except (Unauthenticated, ServiceError) as error:
+            if isinstance(error, ServiceError) and error.code != "unauthenticated":
+                raise HTTPException(403, str(error)) from None
             raise HTTPException(401, str(error), {"WWW-Authenticate": "Bearer"}) from None
-        except ServiceError as error:
-            raise HTTPException(403, str(error)) from None
 
     async def card(request: Request) -> Response:
         return JSONResponse(agent_card_to_dict(card_of(published(request), yard.listener.outside_address)))

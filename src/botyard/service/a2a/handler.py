@@ -122,7 +122,8 @@ class Handler(RequestHandler):
         changed, theirs = asyncio.Event(), Audience.person(self.who.principal)
 
         def hear(event: Event) -> None:
-            if event.audience == theirs or event.details.get("address", {}).get("channel") == A2A:
+            is_a_post_here = event.kind == "post.added" and event.details["address"]["channel"] == A2A
+            if is_a_post_here or event.audience == theirs:
                 changed.set()
 
         with self.yard.store.subscribed(hear):

@@ -58,7 +58,7 @@ class TaskView:
             each.conversation_id == self._chat.id for each in self._waits("cancelled")
         ):
             return TaskState.TASK_STATE_CANCELED
-        if last in ("failed", "set_aside"):
+        if last in ("failed", "set_aside", "dismissed"):
             return TaskState.TASK_STATE_FAILED
         return TaskState.TASK_STATE_COMPLETED
 
