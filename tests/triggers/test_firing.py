@@ -152,6 +152,14 @@ def test_mistakes_are_found_at_load(tmp_path, trigger, complaint):
         Yard(tmp_path, environ={})
 
 
+def test_a_broken_trigger_is_one_problem(tmp_path):
+    file = {"triggers": [{"id": "t"}], "subscriptions": [{"id": "s", "trigger": "t", "text": "Hi"}]}
+    (tmp_path / "bot.yaml").write_text(str({"instructions": "Hi."} | file))
+    with pytest.raises(BotyardError, match="exactly one") as raised:
+        Yard(tmp_path, environ={})
+    assert "there is no trigger" not in str(raised.value)
+
+
 async def test_an_edit_lets_the_queue_go(serve, hook):
     more = {"toolsets": ["workspace_ext"]}
     bot = await hook.serve(serve, more, session="Fix it")

@@ -43,6 +43,10 @@ class BotFile:
         trail = self._tree.trail(at)
         return list(trail[-1].entries) if len(trail) > len(at) else []
 
+    def is_whole(self, *at: str | int) -> bool:
+        """Whether no mistake has taken an item out of a list."""
+        return not any(node.faulty for node in self._tree.trail(at)[len(at) :])
+
     def lost(self, *at: str | int) -> bool:
         """Whether a mistake keeps what the file says here out of the spec, so a check would only echo it."""
         return any(node.faulty and (node.dropped or node.stands_in) for node in self._tree.trail(at))

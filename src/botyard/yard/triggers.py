@@ -35,7 +35,7 @@ def check_triggers(file: BotFile, definitions: Definitions, catalog: Catalog) ->
         yield from _check_cause(file, ("triggers", index), trigger)
     known = [each.id for each in bot.triggers]
     for index, subscription in enumerate(bot.subscriptions):
-        if subscription.trigger not in known:
+        if subscription.trigger not in known and file.is_whole("triggers"):
             message = f"there is no trigger '{subscription.trigger}'. {suggest(subscription.trigger, known)}"
             yield file.problem(("subscriptions", index, "trigger"), message)
 
