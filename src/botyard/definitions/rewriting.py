@@ -61,8 +61,14 @@ def _read(text: str) -> Any:
 
 def _pairs(node: Node, data: Any) -> Iterator[_Pair]:
     if isinstance(data, dict):
-        yield from (_Pair(old, key, data.get(key), key in data) for key, old in node.entries.items())
-        yield from (_Pair(None, key, new) for key, new in data.items() if key not in node.entries)
+        keys = list(node.entries)
+        place = len(keys)
+        for key in reversed(data):  # A new key goes before the one that follows it in `data`.
+            if key in node.entries:
+                place = keys.index(key)
+            else:
+                keys.insert(place, key)
+        yield from (_Pair(node.entries.get(key), key, data.get(key), key in data) for key in keys)
         return
     names = [item_name(item.settle()) for item in node.children], list(map(item_name, data))
     for how, start, end, new_start, new_end in SequenceMatcher(None, *names, autojunk=False).get_opcodes():

@@ -11,6 +11,7 @@ from pydantic import SecretStr
 from botyard.common.errors import BotyardError
 from botyard.definitions.catalog import CatalogEntry
 from botyard.definitions.fields import ShortFor
+from botyard.definitions.graphs import NodeSpec
 from botyard.definitions.mcp import McpSpec
 from botyard.definitions.parsing import DEEPEST
 from botyard.definitions.pasted import BLOCKS
@@ -61,12 +62,32 @@ def patched(old: Any, patch: Any, shape: Shape) -> Any:
         return patch
     shape = of_one(shape)
     fields = in_full(old, shape)
+    if shape.item.annotation is NodeSpec:
+        fields = _with_places_for(patch, fields)
     for key, value in patch.items():
         if value is None:
             fields.pop(key, None)
         else:
             fields[key] = patched(fields.get(key), value, shape_at(shape, key))
     return fields
+
+
+def _with_places_for(patch: dict[str, Any], nodes: dict[str, Any]) -> dict[str, Any]:
+    """A graph's nodes run in order, so a new one goes before the next that the patch names, or else last."""
+    given, names = [name for name, node in patch.items() if node is not None], list(nodes)
+    staying = [name for name in nodes if patch.get(name, True) is not None]
+    if {*staying} <= {*given} and staying != [name for name in given if name in nodes]:
+        raise BotyardError(
+            "An update cannot reorder a graph's nodes. Give them in their present order, and say where each "
+            "leads with 'next'; or delete the graph and create it again."
+        )
+    place = len(names)
+    for name in reversed(given):
+        if name in nodes:
+            place = names.index(name)
+        else:
+            names.insert(place, name)
+    return {name: nodes.get(name) for name in names}
 
 
 def in_full(value: Any, shape: Shape) -> dict[str, Any]:
