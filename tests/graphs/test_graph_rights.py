@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from botyard.common.marking import QUOTED
 from botyard.common.words import OPERATOR
 from botyard.runtime.graphs.inline import FORMAT
 from botyard.runtime.sessions import start_session
@@ -36,6 +37,7 @@ def inline(yaml, **inputs):
         ("toolsets: [work, system]", "toolsets: misc", "misc__hash", True),
         ("toolsets: [work, system]\npermissions: {call_tool: ask}", "toolsets: misc", "misc__hash", False),
         ("toolsets: [work, bot]", "toolsets: bot", "bot__schedule", False),
+        ("toolsets: [work, workspaces]", "toolsets: workspaces", "workspaces__start_session", False),
     ],
 )
 async def test_an_agent_node_keeps_a_tool_only_if_the_caller_could_do_as_much(
@@ -124,7 +126,7 @@ async def test_cancelling_a_session_cancels_its_graph(serve):
     await bot.yard.store.write(lambda tx: cancel(tx, tx.conversations.get(session.id)))
     await bot.advance(3600)
     assert len(bot.model.requests) == 1
-    assert await bot.read(lambda tx: (tx.waits.count(state="open"), tx.graph_runs.count())) == (0, 0)
+    assert await bot.read(lambda tx: tx.waits.count(state="open")) == 0
 
 
 async def test_a_policy_that_only_the_caller_is_under_keeps_the_tool_from_other_agents(serve):
@@ -156,7 +158,7 @@ async def test_a_servers_tools_reach_both_kinds_of_node(serve):
     """
     bot = await serve(with_graphs(graphs, file))
     bot.model.script = script(workflow())
-    assert await bot.say("go") == ["<Written.>"]
+    assert await bot.say("go") == [f"<{QUOTED}\n\n«Written.»>"]
     assert (bot.root / "note").read_text() == "is 42"
     assert "mcp__s__write" in bot.model.requests[1].tools
 

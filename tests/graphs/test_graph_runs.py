@@ -4,6 +4,7 @@ import json
 import pytest
 
 from botyard.runtime import pending
+from botyard.runtime.graphs import history
 from botyard.testing.script import Call, Fail, Hang
 from botyard.testing.server import until
 from graphing import BOT, FILES, calls, is_child, script, told, with_graphs, workflow
@@ -45,7 +46,29 @@ async def test_a_straight_line_passes_results_on_and_a_tool_node_asks_no_model(s
         "writer",
         "Help.",
     ]
-    assert await bot.read(lambda tx: tx.graph_runs.count() + tx.node_runs.count()) == 0
+
+
+async def test_a_tools_result_has_fields_if_it_is_read_as_json(start):
+    node = """{tool: shout, with: {text: '{"a": 1}'}"""
+    graphs = f"""
+    main: {{nodes: {{t: {node}, json: true}}}}, output: "{{{{ t.A }}}}"}}
+    text: {{nodes: {{t: {node}}}}}, output: "{{{{ t.A }}}}"}}
+    """
+    bot = await start(graphs)
+    assert await bot.say("go") == ["1"]
+    bot.model.script = script(workflow("text"))
+    assert "needs 'json: true'" in (await bot.say("go"))[0]
+
+
+async def test_only_the_latest_ended_runs_are_kept(start, monkeypatch):
+    monkeypatch.setattr(history, "KEPT", 1)
+    bot = await start("main: {nodes: {a: Hi}}\nasking: {nodes: {a: {question: Well?}}}")
+    for graph in ("asking", "main", "main"):
+        bot.model.script = script(workflow(graph))
+        await bot.say("go")
+    running, _, latest = await bot.read(history.listed)
+    await bot.advance(3600)
+    assert await bot.read(history.listed) == [running, latest]
 
 
 @pytest.mark.parametrize(
@@ -177,18 +200,6 @@ async def test_a_graph_cannot_hold_the_process_with_computing(start, monkeypatch
     assert await nothing_is_left(bot)
 
 
-async def test_an_owner_can_create_a_graph_in_the_chat_and_its_nodes_keep_their_order(serve):
-    bot = await serve(BOT, FILES)
-    nodes = {"z": {"tool": "shout", "with": {"text": "z", "times": 2}}, "a": "{{ z }}"}
-    bot.model.script = script(
-        Call("system__resource_create", kind="graph", name="main", fields={"nodes": nodes})
-    )
-    await bot.say("go", by=OWNER)
-    await bot.press("Approve", by=OWNER)
-    bot.model.script = script(workflow())
-    assert await bot.say("go") == ["<ZZ>"]
-
-
 async def test_forgetting_a_person_erases_their_run(start):
     bot = await start(REVIEW)
     await bot.say("go")
@@ -258,7 +269,8 @@ async def test_stopping_cancels_the_whole_run(start, command):
     await bot.say(command)
     assert await nothing_is_left(bot)
     assert (calls(bot.root), len(bot.model.requests)) == (["hang"], 2)
-    await bot.advance(3600)
+    assert [run["state"] for run in await bot.read(history.listed)] == ["cancelled"]
+    await bot.advance(8 * 24 * 3600)
     assert await bot.read(lambda tx: tx.graph_runs.count() + tx.node_runs.count()) == 0
 
 

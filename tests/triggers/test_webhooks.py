@@ -62,7 +62,7 @@ async def test_only_accepted_deliveries_use_up_the_rate(serve, hook):
 
 
 async def test_bodies(serve, hook):
-    await hook.serve(serve, webhook=BEARER | {"max_bytes": 5000}, text="{{ payload }}")
+    await hook.serve(serve, webhook=BEARER | {"max_bytes": 5000}, text="{{ payload | safe }}")
 
     def typed(media_type, **more):
         return AUTHORIZED | {"Content-Type": media_type} | more

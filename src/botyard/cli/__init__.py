@@ -14,6 +14,7 @@ from botyard.cli import (
     doctor,
     files,
     forget,
+    graph,
     harness,
     inspect,
     mcp,
@@ -57,6 +58,7 @@ app.add_typer(files.app, name="files")
 app.add_typer(session.app, name="session")
 app.add_typer(workspace.app, name="workspace")
 app.add_typer(trigger.app, name="trigger")
+app.add_typer(graph.app, name="graph")
 app.add_typer(harness.app, name="harness")
 app.add_typer(pending.pending_app, name="pending")
 app.add_typer(pending.access_app, name="access")

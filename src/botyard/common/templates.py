@@ -22,6 +22,10 @@ class TemplateError(BotyardError, ValueError):
     """Being a ValueError, it can be raised from a pydantic validator."""
 
 
+class Own(str):
+    """A value that `render_parts` counts as the template's own text."""
+
+
 def check_template(template: object, known: Collection[str] | None = None) -> set[str]:
     """The names that a text, or all the texts in a structure, use. Each must be among `known`, if given."""
     return _known({name for text in _texts(template) for name in _names(text)}, known)
@@ -31,11 +35,14 @@ def check_expression(expression: str, known: Collection[str] | None = None) -> s
     return _known(set(_compile(expression, "expression").names), known)
 
 
-def render(template: str, values: Values, *, quoting: bool = False) -> str:
-    """Lists and mappings are written as JSON, and null as nothing. `quoting` puts each value in « »."""
-    if not _is_template(template):
-        return template
-    return str(_compile(template, "quoting" if quoting else "text").run(values))
+def render(template: str, values: Values) -> str:
+    """Lists and mappings are written as JSON, and null as nothing."""
+    return str(_compile(template, "text").run(values)) if _is_template(template) else template
+
+
+def render_parts(template: str, values: Values) -> list[str]:
+    """The template's own text and its values by turns. A number counts as its own."""
+    return str(_compile(template.replace("\0", ""), "parts").run(values)).split("\0")
 
 
 def evaluate(expression: str, values: Values) -> Any:

@@ -10,8 +10,8 @@ from botyard.policy.toolbox import Toolbox
 from botyard.policy.verdicts import payment_verdict, strictest, verdicts
 from botyard.tools import Scope
 
-_OUTLASTING = ("bot__schedule",)
-"""These set up later runs of the agent, which no fence would follow."""
+_OUTLASTING = ("bot__schedule", "workspaces__start_session")
+"""These set up later runs, whose bindings and permissions nothing compares with the lender's."""
 _NAMING = {"id", "tools", "aliases", "priority"}
 _UNLISTED_IS_ANY_HOST = ("web", "bot")
 

@@ -11,7 +11,7 @@ from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import SandboxedEnvironment
 
 from botyard.common.jinja.limits import LONGEST_RANGE, expect, expect_bits, meter
-from botyard.common.templates import TemplateError
+from botyard.common.templates import Own, TemplateError
 
 CHARGE, METHOD = "_charge", "_method"
 """The filters that `programs` writes into a template."""
@@ -57,10 +57,9 @@ def as_text(value: Any) -> str:
     return _tojson(value)
 
 
-def as_quoted(value: Any) -> str:
-    """No value can close its own quotation."""
-    text = as_text(value).replace("«", '"').replace("»", '"')
-    return text if not text or isinstance(value, int | float) else f"«{text}»"
+def set_apart(value: Any) -> str:
+    text = as_text(value).replace("\0", "")
+    return text if not text or isinstance(value, int | float | Own) else f"\0{text}\0"
 
 
 def _tojson(value: Any, indent: int | None = None) -> str:
@@ -117,6 +116,7 @@ class Sandbox(SandboxedEnvironment):
             "indent": _indent,
             "join": self._join,
             "replace": _replace,
+            "safe": lambda value: Own(as_text(value)),
             "string": as_text,
             "sum": lambda items, attribute=None: sum(self._pluck(items, attribute)),
             "tojson": _tojson,
@@ -144,6 +144,8 @@ class Sandbox(SandboxedEnvironment):
         try:
             return obj[argument]
         except (TypeError, LookupError):
+            if isinstance(obj, str) and obj.lstrip()[:1] in ("{", "["):
+                return self.undefined(hint=f"A text has no '{argument}'. A graph's node needs 'json: true'")
             return self.undefined(name=str(argument))
 
     def getattr(self, obj: Any, attribute: str) -> Any:

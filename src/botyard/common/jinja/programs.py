@@ -10,16 +10,16 @@ from typing import Any, Literal, TypeAlias
 from jinja2 import Template, TemplateSyntaxError, UndefinedError, meta, nodes
 from jinja2.visitor import NodeTransformer
 
-from botyard.common.jinja.environment import CHARGE, METHOD, METHODS, Absent, Missing, Sandbox, as_quoted
+from botyard.common.jinja.environment import CHARGE, METHOD, METHODS, Absent, Missing, Sandbox, set_apart
 from botyard.common.jinja.limits import LONGEST_OUTPUT, LONGEST_SOURCE, meter, metering
 from botyard.common.names import suggest
 from botyard.common.templates import TemplateError, Values
 
-Form: TypeAlias = Literal["text", "quoting", "value", "expression", "condition"]
+Form: TypeAlias = Literal["text", "parts", "value", "expression", "condition"]
 """A `value` is a text unless it is a lone `{{ x }}`."""
 
 _STRICT = Sandbox(Missing)
-_SANDBOXES = {"condition": Sandbox(Absent), "quoting": Sandbox(Missing, as_quoted)}
+_SANDBOXES = {"condition": Sandbox(Absent), "parts": Sandbox(Missing, set_apart)}
 _STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
 _RESULT = "botyard_result"
 
@@ -56,7 +56,7 @@ def compile_program(source: str, form: Form) -> Program:
     with _explaining():
         if is_expression and not source.lstrip().startswith("{{"):
             source = f"{{{{ {source} }}}}"
-        lone = None if form in ("text", "quoting") else _lone_expression(sandbox.parse(source.strip()))
+        lone = None if form in ("text", "parts") else _lone_expression(sandbox.parse(source.strip()))
         if is_expression and lone is None:
             raise TemplateError("Write one expression, such as: status == 'firing'")
         tree = nodes.Template([nodes.Assign(nodes.Name(_RESULT, "store"), lone)]) if lone else None

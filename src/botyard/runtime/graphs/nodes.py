@@ -7,22 +7,24 @@ from typing import Any
 from pydantic_core import from_json
 
 from botyard.common.errors import BotyardError
-from botyard.common.templates import evaluate, render, render_structure
+from botyard.common.marking import as_post, as_prompt
+from botyard.common.templates import evaluate, render_structure
 from botyard.definitions.graphs import MOST_BRANCHES, MOST_CHOICES, GraphSpec, NodeSpec, case_key
-from botyard.runtime.graphs.run import as_text
+from botyard.runtime.graphs.run import Run, as_text
 
 
-def task_of(node: NodeSpec, values: Mapping[str, Any], earlier: Any) -> dict[str, Any]:
-    """All that the node's conversation needs to know. `earlier` is its result from the visit before."""
+def task_of(run: Run, name: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    """All that the node's conversation needs to know."""
+    node, earlier = run.graph.nodes[name], values[name]
     if node.tool:
         return {"tool": node.tool, "arguments": render_structure(node.arguments, values)}
     if node.question is not None:
-        question = render(node.question, values)
+        question = run.outside.fill(node.question, values, as_post)
         if earlier and node.cases and not _case_for(node, earlier):
             question += f"\n\nPlease answer with one of: {', '.join(node.cases)}"
         timeout = node.timeout.total_seconds() if node.timeout else None
         return {"question": question, "choices": _choices(node, values), "timeout_s": timeout}
-    prompt = render(node.prompt or "", values)
+    prompt = run.outside.fill(node.prompt or "", values, as_prompt)
     if node.is_json:
         prompt += "\n\nYour result must be only JSON."
     elif node.cases and not node.otherwise:
@@ -47,6 +49,16 @@ def value_of(node: NodeSpec, answer: str) -> Any:
     if node.question is not None:
         return re.sub(r"\n\(Answered by \S+\.\)\Z", "", answer)
     return _parsed(answer) if node.is_json else answer
+
+
+def output_of(run: Run, last: Any, *, is_posted: bool) -> Any:
+    if (output := run.graph.output) is None:
+        return last
+    if not (is_posted and run.outside.reaches(output)):
+        return render_structure(output, run.values(""))
+    if isinstance(output, str):
+        return run.outside.fill(output, run.values(""), as_post)
+    return as_post("{{ all }}", {"all": render_structure(output, run.values(""))})
 
 
 def target_of(graph: GraphSpec, name: str, value: Any) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.definitions.graphs import ERROR, GraphSpec
+from botyard.runtime.graphs.outside import Outside
 from botyard.store import Transaction
 from botyard.store.records import GraphRun, NodeRun
 
@@ -18,10 +19,16 @@ from botyard.store.records import GraphRun, NodeRun
 class Run:
     tx: Transaction
     row: GraphRun
+    budget_id: str
 
     @cached_property
     def graph(self) -> GraphSpec:
         return self.definition(self.row.name)
+
+    @cached_property
+    def outside(self) -> Outside:
+        has_read_any = self.tx.budgets.get(self.budget_id).outside_content
+        return Outside.of(self.graph, self.row.outside, has_read_any=has_read_any)
 
     def definition(self, name: str) -> GraphSpec:
         return GraphSpec.model_validate(self.row.definitions[name])
@@ -36,6 +43,11 @@ class Run:
                     values[node.item] = fork.result["items"][lane[1]]
             values.update(self._results(outer))
         return values
+
+    def holder_of(self, strand: str) -> NodeRun | None:
+        """The visit to a branch's fan-out or, outside any, to the node that nests the graph."""
+        holder_id = lane[0] if (lane := lane_of(strand)) else self.row.nested_in
+        return None if holder_id is None else self.tx.node_runs.get(holder_id)
 
     def _results(self, strand: str) -> Iterator[tuple[str, Any]]:
         for visit in self.tx.node_runs.find(run_id=self.row.id, strand=strand, state=("done", "failed")):

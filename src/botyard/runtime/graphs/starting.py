@@ -1,4 +1,4 @@
-"""Beginning a run, and taking it up again when a node has ended."""
+"""Beginning a run, taking it up again when a node has ended, and cancelling it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,11 +8,13 @@ from botyard.common.names import suggest
 from botyard.definitions.bots import BotSpec
 from botyard.definitions.graph_checks import nested_in
 from botyard.definitions.graphs import GraphSpec
+from botyard.runtime.graphs import history
 from botyard.runtime.graphs.run import read_inputs
 from botyard.runtime.graphs.runner import Runner
+from botyard.runtime.setup import Setup
 from botyard.runtime.step import Step
 from botyard.store import Transaction
-from botyard.store.records import Call, Conversation, Wait
+from botyard.store.records import Call, Conversation, GraphRun, Wait
 
 DEEPEST = 8
 """The most conversations above one that starts a graph."""
@@ -25,24 +27,46 @@ def saved(bot: BotSpec, name: str) -> GraphSpec:
 
 
 def start(
-    step: Step, call: Call | None, name: str, graph: GraphSpec, given: Mapping[str, Any], *, confined: bool
+    step: Step,
+    call: Call | None,
+    name: str,
+    graph: GraphSpec,
+    given: Mapping[str, Any],
+    *,
+    confined: bool,
+    outside: tuple[str, ...] = (),
 ) -> None:
-    """The output ends the call. If `confined`, no node has more than the caller's tools."""
+    """The output ends the call. If `confined`, no node has more than the caller's tools.
+
+    `outside` names the inputs that hold outside content.
+    """
     inputs = read_inputs(graph, given)
     if _depth(step.tx, step.conversation) >= DEEPEST:
         raise BotyardError(f"Graphs and sub-agents are already nested {DEEPEST} deep. Do the work here.")
     graphs = nested_in(graph, step.setup.bots[step.conversation.bot].graphs) | {name: graph}
     definitions = {key: each.model_dump(by_alias=True, exclude_unset=True) for key, each in graphs.items()}
     wait = step.open_wait("graph", call, about=name, confined=confined)
-    Runner(step, wait).begin(name, definitions, inputs)
+    Runner(step, wait).begin(name, definitions, inputs, outside)
 
 
 def node_ended(step: Step, wait: Wait, answer: str, *, failed: bool) -> None:
     tx = step.tx
     if visit := tx.node_runs.first(wait_id=wait.id, conversation_id=step.conversation.id, state="running"):
-        turn = tx.inputs.get(tx.graph_runs.get(visit.run_id).input_id)
-        caller = Step(tx, step.setup, tx.conversations.get(wait.conversation_id), turn)
-        Runner(caller, wait).hear(visit, answer, failed=failed)
+        _runner(tx, step.setup, tx.graph_runs.get(visit.run_id)).hear(visit, answer, failed=failed)
+
+
+def cancel(tx: Transaction, setup: Setup, run_id: str) -> None:
+    run = history.named(tx, run_id)
+    if (state := history.state_of(tx, run)) != "running":
+        raise BotyardError(f"The run '{run_id}' is not under way: it is {state}.")
+    _runner(tx, setup, run).end("cancelled", "The operator cancelled the graph.")
+
+
+def _runner(tx: Transaction, setup: Setup, run: GraphRun) -> Runner:
+    wait = tx.waits.get(run.wait_id)
+    return Runner(
+        Step(tx, setup, tx.conversations.get(wait.conversation_id), tx.inputs.get(run.input_id)), wait
+    )
 
 
 def _depth(tx: Transaction, conversation: Conversation) -> int:
@@ -52,9 +76,4 @@ def _depth(tx: Transaction, conversation: Conversation) -> int:
     return depth
 
 
-def drop_cancelled(tx: Transaction) -> None:
-    """Closing its wait is all that it takes to cancel a run, which leaves the rows behind."""
-    for run in tx.graph_runs.find(nested_in=None):
-        if tx.waits.get(run.wait_id).state != "open":
-            tx.node_runs.delete(wait_id=run.wait_id)
-            tx.graph_runs.delete(wait_id=run.wait_id)
+drop_cancelled = history.forget_old_runs

@@ -45,7 +45,8 @@ def _end(step: Step, text: str, *, failed: bool) -> None:
 def _start(step: Step, order: dict[str, Any]) -> None:
     graph = starting.saved(step.setup.bots[step.conversation.bot], order["graph"])
     inputs = {name: value for name, value in order["inputs"].items() if name in graph.inputs}
-    starting.start(step, None, order["graph"], graph, inputs, confined=False)
+    outside = tuple(name for name in order["outside"] if name in inputs)
+    starting.start(step, None, order["graph"], graph, inputs, confined=False, outside=outside)
     step.end_turn()
 
 

@@ -1,10 +1,11 @@
 """Starting what a subscription says, for a schedule or a trigger."""
 
+import json
 from datetime import timedelta
 
 from botyard.common.words import Address, Origin
 from botyard.runtime.budgets import open_budget
-from botyard.runtime.graphs.unattended import start_saved
+from botyard.runtime.graphs.commands import START
 from botyard.runtime.inbox import enqueue, open_chat, start_beside
 from botyard.runtime.outbox import post
 from botyard.runtime.sessions import start_session
@@ -44,7 +45,9 @@ def start_run(
     if late and woken and woken.kind == "chat":
         post(tx, woken.address, late, budget.id)
     text = job.get("text", subscription.text)
-    if action != "text":
+    if action == "graph":
+        text = json.dumps(job | {"graph": subscription.text}, ensure_ascii=False)
+    elif action != "text":
         text = "\n\n".join(filter(None, [text, late, *(_describe(run, trigger) for run in earlier)]))
 
     actor, source = subscription.actor, trigger.name
@@ -64,15 +67,9 @@ def start_run(
         )
     else:
         conversation = woken or start_beside(tx, open_chat(tx, at), kind="firing", bot=bot.id, agent=agent)
-        key = f"{trigger.id} firing {firing.id}"
-        if action == "graph":
-            start_saved(
-                tx, conversation, actor, budget.id, subscription.text, job["inputs"], source=source, key=key
-            )
-        else:
-            command = POST_AS_IS if action == "text" else None
-            origin = Origin.SCHEDULE if command or trigger.is_schedule else Origin.TRIGGER
-            enqueue(tx, conversation, origin, actor, budget.id, text, source=source, command=command, key=key)
+        key, command = f"{trigger.id} firing {firing.id}", {"text": POST_AS_IS, "graph": START}.get(action)
+        origin = Origin.SCHEDULE if action == "text" or trigger.is_schedule else Origin.TRIGGER
+        enqueue(tx, conversation, origin, actor, budget.id, text, source=source, command=command, key=key)
     tx.emit(f"{trigger.noun}.fired", conversation, **{trigger.noun: trigger.name})
     return tx.firings.update(
         firing,

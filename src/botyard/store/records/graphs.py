@@ -1,5 +1,6 @@
-"""Graphs that are running. The rows go when the run ends."""
+"""The runs of graphs."""
 
+from datetime import datetime
 from typing import Any, Literal
 
 from botyard.store.columns import Redacted, index, record
@@ -18,6 +19,12 @@ class GraphRun:
     definitions: Redacted[dict[str, Any]]
     """By name, the graph and those that it nests, as they were when it began."""
     inputs: Redacted[dict[str, Any]]
+    outside: tuple[str, ...] = ()
+    """The inputs that hold outside content."""
+    state: Literal["running", "done", "failed", "cancelled"] = "running"
+    """Like the result, it is kept up only for the outermost run."""
+    result: Redacted[str] = ""
+    created_at: datetime
 
 
 @record("node_runs", index("run_id", "strand"), index("wait_id"))
@@ -31,6 +38,6 @@ class NodeRun:
     strand: str
     """The branches that it is in, each as `/FAN_OUT.NUMBER` with the id of that fan-out's visit."""
     conversation_id: str | None = None
-    state: Literal["running", "done", "failed"] = "running"
+    state: Literal["running", "done", "failed", "cancelled"] = "running"
     result: Redacted[dict[str, Any]]
     """Its `value`. While a fan-out runs, its `items`, how many have `begun` and those `gathered`."""
