@@ -78,6 +78,10 @@ def upgrade() -> None:
         sa.Column("name", sa.Text, nullable=False),
         sa.Column("definitions", sa.JSON, nullable=False),
         sa.Column("inputs", sa.JSON, nullable=False),
+        sa.Column("outside", sa.JSON, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("result", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_graph_runs"),
         sqlite_autoincrement=True,
     )
