@@ -7,7 +7,7 @@ import pytest
 from a2a.helpers import new_task_from_user_message, new_text_message
 from a2a.server.agent_execution import AgentExecutor
 from a2a.server.request_handlers import DefaultRequestHandler
-from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
+from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
 from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
 from a2a.types import AgentCard, AgentInterface, AgentSkill, Part
 from aiohttp import web
@@ -50,8 +50,9 @@ class Vendor(LoopbackServer, AgentExecutor):
             ],
         )
         self._handler = DefaultRequestHandler(self, InMemoryTaskStore(), self.card)
-        routes = [*create_agent_card_routes(self.card), *create_jsonrpc_routes(self._handler, "/rpc")]
-        self._asgi = Starlette(routes=routes)
+        rpc = create_jsonrpc_routes(self._handler, "/rpc", enable_v0_3_compat=True)
+        rest = create_rest_routes(self._handler, path_prefix="/rpc")
+        self._asgi = Starlette(routes=[*create_agent_card_routes(self.card), *rpc, *rest])
         return self
 
     async def __aexit__(self, *_):
@@ -148,6 +149,14 @@ async def test_a_conversation_keeps_its_context_and_the_next_message_answers_a_q
     assert len(set(contexts[:4])) == 1 and contexts[4] != contexts[0]
     assert tasks[0] == tasks[1] != tasks[2]
     assert "- vendor: (outside the yard) Sells paint" in bot.model.requests[0].instructions
+
+
+@pytest.mark.parametrize(("binding", "version"), [("HTTP+JSON", "1.0"), ("JSONRPC", "0.3")])
+async def test_it_speaks_what_the_card_offers(bot, vendor, binding, version):
+    (interface,) = vendor.card.supported_interfaces
+    interface.protocol_binding, interface.protocol_version = binding, version
+    assert "What colour?" in (await result_of(bot, "ask")).text
+    assert (await result_of(bot, "red")).text == "did red"
 
 
 async def test_it_asks_under_guarded_though_a_message_to_a_bot_does_not(serve, vendor):

@@ -32,7 +32,8 @@ PRIVATE = f"""{ANY_PORT}
 instructions: The safe's code is 4711.
 description: Front desk
 members: ["api:ann", "api:bob"]
-toolsets: [system, own]
+toolsets: [system, own, files, workspaces]
+permissions: {{start_session: allow, send_file: allow}}
 catalog: {{own: {{python: own.py}}}}
 agents: {{clerk: {{instructions: clerk, toolsets: [system]}}}}
 limits: {{message_chars: 200, messages_per_minute: 6}}
@@ -231,6 +232,33 @@ async def test_cancelling_withdraws_an_approval(desk):
     await until(lambda: desk.bot.sent)
     assert state(await ann.cancel_task(CancelTaskRequest(id=task.id))) == "canceled"
     assert await desk.bot.press("Approve", by=OWNER) == ["That request is no longer open."]
+
+
+@pytest.mark.parametrize("is_cancelled", [False, True])
+async def test_a_session_is_part_of_the_task_that_began_it(desk, is_cancelled):
+    def script(seen):
+        if seen.instructions.startswith("clerk"):
+            return f"Made it {seen.results[0].text}" if seen.results else Call("ask_user", prompt="Colour?")
+        if "Made it red" in seen.prompt:
+            return "It is red"
+        return "Begun" if seen.results else Call("start_session", agent_id="clerk", prompt="Paint")
+
+    ann, desk.model.script = await desk.client(), script
+    task = await send(ann)
+    assert outcome(task) == ("input_required", ["Begun"])
+    if is_cancelled:
+        assert outcome(await ann.cancel_task(CancelTaskRequest(id=task.id))) == ("canceled", ["Begun"])
+        assert await desk.bot.read(lambda tx: tx.conversations.first(kind="session").status) == "cancelled"
+    else:
+        done = await send(ann, "red", context_id=task.context_id)
+        assert (done.id, outcome(done)) == (task.id, ("completed", ["Begun", "It is red"]))
+
+
+async def test_a_file_that_the_bot_sends_is_an_artifact(desk):
+    write, share = Call("write_file", path="/sums.csv", content="a,b"), Call("send_file", path="/sums.csv")
+    desk.model.queue(write, share, "Here")
+    (file,) = (await send(await desk.client())).artifacts[0].parts
+    assert (file.filename, file.raw) == ("sums.csv", b"a,b")
 
 
 async def test_a_failure_fails_the_task(desk):
