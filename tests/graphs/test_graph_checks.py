@@ -72,3 +72,20 @@ def test_a_mistake(tmp_path, nodes, line, expected):
 def test_words_that_yaml_could_take_for_booleans_stay_names(tmp_path):
     nodes = "on: {question: Go?, choices: [yes, no], cases: {yes: off, no: end}}\noff: '{{ on }}'"
     assert problems(tmp_path, nodes) == []
+
+
+@pytest.mark.parametrize(
+    ("toolsets", "tool", "warns"),
+    [("[web]", "calculate", True), ("[system]", "calculate", False), ("[workspace_ext]", "sleep", True)],
+)
+def test_a_tool_that_a_triggers_agent_lacks_is_warned_of(tmp_path, toolsets, tool, warns):
+    (tmp_path / "bot.yaml").write_text(f"""
+instructions: Help.
+toolsets: {toolsets}
+triggers: [{{id: t, delay: 1h, graph: outer}}]
+graphs:
+  outer: {{nodes: {{a: {{graph: inner}}}}}}
+  inner: {{nodes: {{b: {{tool: {tool}}}}}}}
+""")
+    found = [each for each in Files(tmp_path, {}).load().problems if "'b' will fail" in each.message]
+    assert [each.warning for each in found] == [True] * warns

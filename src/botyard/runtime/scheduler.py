@@ -14,7 +14,7 @@ from botyard.runtime.errands import rows as errands
 from botyard.runtime.errands.running import take_up
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.folders.edits import KEEP_EDITS, forget_old_originals
-from botyard.runtime.graphs.starting import drop_cancelled
+from botyard.runtime.graphs.history import forget_old_runs
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.outbox import KEEP_NOTICES
 from botyard.runtime.pairing import forget_stale_codes
@@ -47,7 +47,7 @@ def _tidy(tx: Transaction, setup: Setup, due: Due) -> None:
     tx.escalations.delete_older_than(tx.now - timedelta(hours=1))
     tx.edits.delete_older_than(tx.now - KEEP_EDITS)
     forget_stale_codes(tx)
-    drop_cancelled(tx)
+    forget_old_runs(tx)
     looking.forget_ended_watches(tx)
     _tidy_later(tx)
 

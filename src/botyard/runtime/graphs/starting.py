@@ -74,6 +74,3 @@ def _depth(tx: Transaction, conversation: Conversation) -> int:
     while conversation.parent_id:
         conversation, depth = tx.conversations.get(conversation.parent_id), depth + 1
     return depth
-
-
-drop_cancelled = history.forget_old_runs

@@ -39,10 +39,18 @@ def reachable(toolbox: Toolbox, name: str) -> AnyTool:
     try:
         return find_tool(name, (each.tool for each in toolbox.reachable.values()))
     except UnknownTool:
-        for tool_id, why in toolbox.withheld.items():
-            if name in (tool_id, tool_id.rpartition("__")[2]) and tool_id not in toolbox.reachable:
-                raise UnknownTool(f"{tool_id} cannot be used here: {why}.") from None
+        if why := why_withheld(toolbox, name):
+            raise UnknownTool(why) from None
         raise
+
+
+def why_withheld(toolbox: Toolbox, name: str) -> str | None:
+    """None if the name is that of a tool within reach, or of none."""
+    if not any(name in each.tool.names for each in toolbox.reachable.values()):
+        for tool_id, why in toolbox.withheld.items():
+            if name in (tool_id, tool_id.rpartition("__")[2]):
+                return f"{tool_id} cannot be used here: {why}."
+    return None
 
 
 def as_call(toolbox: Toolbox, name: str, arguments: Mapping[str, Any]) -> tuple[str, str]:

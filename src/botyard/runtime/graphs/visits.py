@@ -69,7 +69,7 @@ class Visits:
         child = step.start_child(caller, caller.bot, agent, picks=picks, modelless=node.kind != "agent")
         self._tx.node_runs.update(visit, conversation_id=child.id)
         about = {"source": self._wait.agent, "wait_id": self._wait.id, "command": NODE}
-        step.enqueue(child, Origin.BOT, json.dumps(task, ensure_ascii=False), **about)
+        step.enqueue(child, Origin.BOT, json.dumps({"node": visit.node} | task, ensure_ascii=False), **about)
 
     def settle(self, visit: NodeRun, state: str, value: Any) -> None:
         self._tx.node_runs.update(visit, state=state, result={"value": value})
