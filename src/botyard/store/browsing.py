@@ -15,7 +15,7 @@ _calls, _conversations, _entries, _inputs, _posts, _spending, _waits = (
 )
 
 # A child's failure is its parent's to deal with, and a firing's is in its schedule's history.
-_IS_A_FAILED_INPUT = sa.and_(
+IS_A_FAILED_INPUT = sa.and_(
     _inputs.state.in_(("failed", "set_aside")),
     _inputs.command.is_(None),
     sa.exists().where(
@@ -37,7 +37,7 @@ def _rows(tx: Transaction, record: type[R], select: sa.Select[Any]) -> list[R]:
 
 
 def failed_inputs(tx: Transaction, most: int | None, **where: Any) -> list[Input]:
-    select = _all(Input).filter_by(**where).where(_IS_A_FAILED_INPUT)
+    select = _all(Input).filter_by(**where).where(IS_A_FAILED_INPUT)
     return _rows(tx, Input, select.order_by(_inputs.created_at.desc(), _inputs.id.desc()).limit(most))
 
 
@@ -47,7 +47,7 @@ def failed_posts(tx: Transaction, most: int | None) -> list[Post]:
 
 def dismiss_failures(tx: Transaction) -> int:
     changes = (
-        sa.update(tables[Input]).where(_IS_A_FAILED_INPUT),
+        sa.update(tables[Input]).where(IS_A_FAILED_INPUT),
         sa.update(tables[Post]).filter_by(state="failed"),
     )
     return sum(tx._connection.execute(each.values(state="dismissed")).rowcount for each in changes)
@@ -61,7 +61,7 @@ def waits_for_people(tx: Transaction, most: int | None = None) -> list[Wait]:
 def count_awaiting(tx: Transaction) -> int:
     counts = (
         sa.select(sa.func.count()).select_from(tables[record]).where(condition)
-        for record, condition in ((Wait, _AWAITS_A_PERSON), (Input, _IS_A_FAILED_INPUT))
+        for record, condition in ((Wait, _AWAITS_A_PERSON), (Input, IS_A_FAILED_INPUT))
     )
     others = tx.posts.count(state="failed") + tx.pairings.count(approved=False, denied=False)
     return others + sum(tx._connection.scalar(each) or 0 for each in counts)

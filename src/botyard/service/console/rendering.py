@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markupsafe import Markup
 
 from botyard.common.secrets import redact
@@ -14,6 +15,16 @@ from botyard.common.secrets import redact
 _UNITS = (("d", 86_400), ("h", 3_600), ("min", 60))
 # An image would tell its host that the operator had looked.
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("image")
+
+
+def _align_by_attribute(state: StateCore) -> None:
+    """A table's cells come with a style attribute, which our content security policy forbids."""
+    for token in state.tokens:
+        if style := token.attrs.pop("style", None):
+            token.attrSet("data-align", str(style).removeprefix("text-align:"))
+
+
+_MARKDOWN.core.ruler.push("align", _align_by_attribute)
 
 
 def render(template: str, values: Mapping[str, Any]) -> str:
