@@ -33,6 +33,15 @@ class Grants(Spec):
     access: Access = "read_only"
     """What the tools may do in the folder."""
 
+    @property
+    def limits_hosts(self) -> bool:
+        return self.hosts is not None or self.ask_first
+
+    @property
+    def confines(self) -> bool:
+        """Whether a server's program needs a sandbox for them to hold."""
+        return self.limits_hosts or self.folder is not None
+
     def over(self, defaults: "Grants | None") -> Self:
         """With each grant that is not written here taken from `defaults`."""
         if defaults is None:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, PositiveInt, field_validator, model_
 
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
-from botyard.definitions.fields import Credentials, Duration, Id, Many, Matching, Spec
+from botyard.definitions.fields import Credentials, Duration, Id, Many, Matching, OnChannel, Spec
 from botyard.definitions.grants import Host
 
 DEFAULT = "default"
@@ -29,7 +29,7 @@ def inside(path: str) -> str:
 Variable: TypeAlias = Annotated[
     str, Matching(r"[A-Za-z_][A-Za-z0-9_]*", "is not a variable's name: use A-Z a-z 0-9 _")
 ]
-User: TypeAlias = Annotated[str, Matching(r"\*|[\w-]+:\S+", 'is neither "*" nor an id like CHANNEL:ID')]
+User: TypeAlias = Annotated[str, OnChannel(r"\*|[\w-]+:\S+", 'is neither "*" nor an id like CHANNEL:ID')]
 
 
 class CommandLimits(Spec):

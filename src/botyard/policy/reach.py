@@ -130,7 +130,7 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
         case "workspaces", "start_session":
             agents = ", ".join(scope.bot.roster)
             return Reach("workspaces, through sessions", f"the agents {agents}, with their session tools")
-        case "workspaces", "list_sessions" | "logs" | "cancel_session":
+        case "workspaces", "list_sessions" | "logs" | "cancel_session" | "delete_session":
             return Reach("the speaker's sessions, or for an owner everybody's")
         case "work", "platform_action":
             return Reach(contact="the speaker's own client, which decides what it does")
@@ -159,16 +159,11 @@ def reach_of(bound: Bound, scope: Scope, catalog: Catalog) -> Reach:
     return Reach()
 
 
-def is_confined(entry: CatalogEntry, grants: Grants) -> bool:
-    """Whether a served toolset runs in a sandbox."""
-    return entry.wasm is not None or bool(grants.folder or grants.ask_first or grants.hosts is not None)
-
-
 def _of_server(toolset_id: str, entry: CatalogEntry, grants: Grants) -> Reach:
     if entry.mcp and entry.mcp.url:
         host = _code(urlsplit(entry.mcp.url).hostname or "")
         return Reach(f"what the server at {host} gives access to", host)
-    if not is_confined(entry, grants):
+    if entry.mcp and not grants.confines:
         return Reach(
             f"anything on this machine, as {toolset_id} runs with no sandbox", "any host, private ones too"
         )

@@ -7,7 +7,6 @@ from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.policy.binding import Binder
 from botyard.policy.choices import Slot, bindable, slots
-from botyard.policy.reach import is_confined
 from botyard.resources.changes import Change
 from botyard.resources.finding import Found
 from botyard.resources.kinds import BOT, KINDS
@@ -83,7 +82,7 @@ class Bindings:
         fields: dict[str, Any] = {"folder": None, "access": None}
         for mount in slot.mounts:
             is_program = mount.entry.mcp and mount.entry.mcp.command
-            if is_program and not is_confined(mount.entry, mount.grants.model_copy(update={"folder": None})):
+            if is_program and not mount.grants.limits_hosts:
                 fields["hosts"] = []  # With no grant at all it would leave its sandbox.
         return self._patch(slot, fields)
 

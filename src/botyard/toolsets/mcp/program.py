@@ -83,8 +83,7 @@ class Program:
 
     def _confinement(self) -> Confinement | None:
         grants = self.mount.grants
-        connects = grants.hosts is not None or grants.ask_first
-        if not connects and grants.folder is None:
+        if not grants.confines:
             return None
         if self.spec.cwd:
             raise BotyardError("a server with grants runs in its `folder`, so it cannot have a `cwd`")
@@ -92,7 +91,7 @@ class Program:
         folder = None if grants.folder is None else granted_folder(self.facilities, grants)
         writable = self.editing_under is not None
         limits = partial(off_limits, setup=self.editing_under, server=self.mount.toolset)
-        return Confinement(folder, writable, hosts if connects else None, self.on_awaited, limits)
+        return Confinement(folder, writable, hosts if grants.limits_hosts else None, self.on_awaited, limits)
 
     @asynccontextmanager
     async def _error_stream(self) -> AsyncIterator[TextIO]:

@@ -26,7 +26,7 @@ _TIMEOUT = httpx2.Timeout(30, read=None)
 class Remote:
     def __init__(self, mount: Mount, spec: McpSpec, facilities: Facilities) -> None:
         grants = mount.grants
-        if grants.hosts is not None or grants.ask_first or grants.folder is not None:
+        if grants.confines:
             raise BotyardError(
                 "`hosts`, `ask_first` and `folder` cannot be enforced on a server that runs elsewhere"
             )
