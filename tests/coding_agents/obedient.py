@@ -23,7 +23,10 @@ class Agent:
         self.cancelled = asyncio.Event()
 
     async def initialize(self, protocol_version, **_):
-        able = schema.AgentCapabilities(load_session="--loads" in sys.argv)
+        resume = schema.SessionResumeCapabilities() if "--resumes" in sys.argv else None
+        able = schema.AgentCapabilities(
+            load_session="--loads" in sys.argv, session_capabilities=schema.SessionCapabilities(resume=resume)
+        )
         return schema.InitializeResponse(protocol_version=protocol_version, agent_capabilities=able)
 
     async def new_session(self, cwd, **_):
@@ -31,23 +34,29 @@ class Agent:
         return schema.NewSessionResponse(session_id=self.session)
 
     async def load_session(self, cwd, session_id, **_):
-        self.cwd, self.session = cwd, session_id
-        self.notes = json.loads((Path.home() / session_id).read_text())
+        await self.resume_session(cwd, session_id)
         await self.say("An earlier answer, replayed.")
         return schema.LoadSessionResponse()
+
+    async def resume_session(self, cwd, session_id, **_):
+        self.cwd, self.session = cwd, session_id
+        self.notes = json.loads((Path.home() / session_id).read_text())
+        return schema.ResumeSessionResponse()
 
     async def cancel(self, session_id, **_):
         self.cancelled.set()
 
     async def prompt(self, session_id, prompt, **_):
         self.cancelled.clear()
+        if prompt[0].text == "logout":
+            raise acp.RequestError.auth_required()
         for line in prompt[0].text.splitlines():
             order, *words = line.split()
             try:
                 await self.say(f"{await getattr(self, f'do_{order}')(*words)}\n")
             except (acp.RequestError, OSError) as error:
                 await self.say(f"failed: {error}\n")
-        if "--loads" in sys.argv:
+        if {"--loads", "--resumes"} & {*sys.argv}:
             (Path.home() / session_id).write_text(json.dumps(self.notes))
         return schema.PromptResponse(stop_reason="cancelled" if self.cancelled.is_set() else "end_turn")
 
@@ -110,4 +119,4 @@ class Agent:
         return str(Path(self.cwd, path))
 
 
-asyncio.run(acp.run_agent(Agent()))
+asyncio.run(acp.run_agent(Agent(), use_unstable_protocol=True))

@@ -20,7 +20,7 @@ class Pair:
 
     def __init__(self, serve, folder, port):
         self._serve = serve
-        self._port = port
+        self.port = port
         self.url = f"http://127.0.0.1:{port}"
         self.folder = folder
         self.project = folder / "project"
@@ -28,7 +28,7 @@ class Pair:
         self.diallers = []
 
     def bot_yaml(self, laptop=None, **keys):
-        usual = {"toolsets": ["bot", "work"], "posture": "trusted", "yard": {"http": {"port": self._port}}}
+        usual = {"toolsets": ["bot", "work"], "posture": "trusted", "yard": {"http": {"port": self.port}}}
         usual["yard"]["drain"] = "0s"
         return json.dumps(usual | {"machines": {"laptop": {"token": TOKEN} | (laptop or {})}} | keys)
 

@@ -1,19 +1,22 @@
 """`code`, against an agent that is built on the protocol's own SDK."""
 
-import json
 import os
 import re
 import signal
+import sys
 
+import pytest
 from aiohttp import web
 
-from botyard.testing.model_server import FakeModelServer
+from botyard.common.errors import BotyardError
+from botyard.runtime.remembering.forgetting import forget
 from botyard.testing.script import Call
 from botyard.testing.server import LoopbackServer, until
 from connecting import AGENT, TOKEN, write_machine
 from harness import MEMBER, OWNER
-from processes import Command, Server, botyard, reserved_port
+from processes import Command
 from sandboxing import needs_bubblewrap
+from tls import behind_tls
 
 BARE = {"command": AGENT, "sandbox": False}
 
@@ -31,39 +34,33 @@ def has_ended(pid):
 
 
 @needs_bubblewrap
-async def test_two_turns_in_one_session_between_real_processes(tmp_path):
-    yard, laptop, log = tmp_path / "yard", tmp_path / "laptop", tmp_path / "connect.log"
+async def test_two_turns_in_one_session_with_the_real_command_over_tls(pair):
+    await pair.serve()
+    laptop, log = pair.folder, pair.folder / "connect.log"
     write_machine(laptop, coding_agent={"command": AGENT, "home": "home"})
-    yard.mkdir()
+    assert (await pair.code("remember apples")).startswith("No machine is connected")
+    env = {"PATH": os.environ["PATH"], "SSL_CERT_FILE": str(laptop / "certificate.pem")}
+    async with behind_tls(pair.port, laptop) as url:
+        # Not forked, since aiohttp reads the authorities when it is imported.
+        machine = Command(laptop, "connect", url, log=log, env=env, python=sys.executable)
+        try:
+            await until(lambda: pair.links or machine.has_ended)
+            first = await pair.code("remember apples", "write list.txt apples")
+            second = await pair.code("remember pears", "read list.txt", session_id=session_in(first))
+            assert f"with HOME={laptop}/home and log in" in await pair.code(
+                "logout", session_id=session_in(first)
+            )
+        finally:
+            machine.signal(signal.SIGTERM)
+            ended = await machine.ended()
+        await until(lambda: not pair.links)
 
-    async def code(**arguments):
-        model.queue(Call("bot__code", **arguments))
-        return (await botyard(yard, "chat", "-m", "Go.")).stdout
-
-    with reserved_port() as port:
-        async with FakeModelServer(lambda seen: seen.results[0].text) as model:
-            bot = {"instructions": "Help.", "model": model.spec(), "toolsets": "bot", "posture": "trusted"}
-            bot |= {"machines": {"laptop": {"token": "${LAPTOP}"}}, "yard": {"http": {"port": port}}}
-            (yard / "bot.yaml").write_text(json.dumps(bot))
-            (yard / ".env").write_text(f"LAPTOP={TOKEN}")
-            async with Server(yard) as server:
-                assert (await code(prompt="remember apples")).startswith("No machine is connected")
-                machine = Command(laptop, "connect", f"http://127.0.0.1:{port}", log=log)
-                try:
-                    await until(lambda: "laptop is connected" in server.log or machine.has_ended)
-                    first = await code(prompt="remember apples\nwrite list.txt apples")
-                    second = await code(prompt="remember pears\nread list.txt", session_id=session_in(first))
-                finally:
-                    machine.signal(signal.SIGTERM)
-                    ended = await machine.ended()
-                await server.logged("laptop is no longer connected")
-
-    assert second.endswith("I remember apples and pears\napples\n")
+    assert second.endswith("I remember apples and pears\napples")
     assert session_in(second) == session_in(first)
     assert (laptop / "project" / "list.txt").read_text() == "apples"
     assert ended.returncode == 0
     assert "a coding agent, in a sandbox" in ended.stdout and "remember pears" in ended.stdout
-    assert TOKEN not in ended.stdout + server.log
+    assert TOKEN not in ended.stdout
 
 
 async def test_what_the_agent_asks_for_is_kept_to_its_directory(pair):
@@ -86,7 +83,7 @@ async def test_what_the_agent_asks_for_is_kept_to_its_directory(pair):
     assert re.findall(r"\w+_(?:once|always)", answers) == ["allow_once", *["reject_once"] * 4]
 
 
-async def test_a_session_is_its_audiences_and_outlasts_a_time_out_a_stop_and_a_restart(pair):
+async def test_a_session_is_its_audiences_and_outlasts_a_time_out_a_stop_and_a_renaming(pair):
     bot = await pair.serve({"allow": f"mem:{MEMBER}"})
     await pair.connect(coding_agent=BARE)
     session = session_in(await pair.code("remember apples", directory="laptop:project", timeout_s=9000))
@@ -102,6 +99,7 @@ async def test_a_session_is_its_audiences_and_outlasts_a_time_out_a_stop_and_a_r
     await bot.say("/stop", by=OWNER)
     await until(lambda: not hanging.exists())
 
+    bot.configure(pair.bot_yaml(id="counter", renamed_from="desk"))
     await bot.restart()
     await pair.redial()
     await until(lambda: pair.links)
@@ -110,12 +108,14 @@ async def test_a_session_is_its_audiences_and_outlasts_a_time_out_a_stop_and_a_r
     assert "ended unexpectedly. out of cheese" in await pair.code("crash", session_id=session)
     assert "cannot load an earlier one" in await pair.code("pid", session_id=session)
 
+    await forget(bot.yard.facilities, f"mem:{OWNER}")
+    assert not await bot.read(lambda tx: tx.coding_sessions.count())
 
-async def test_an_idle_agent_is_ended_and_its_session_is_loaded_again(pair):
+
+@pytest.mark.parametrize("way", ["--loads", "--resumes"])
+async def test_an_idle_agent_is_ended_and_its_session_is_taken_up_again(pair, way):
     await pair.serve()
-    await pair.connect(
-        coding_agent=BARE | {"command": [*AGENT, "--loads"], "env": {"HOME": str(pair.folder)}}
-    )
+    await pair.connect(coding_agent=BARE | {"command": [*AGENT, way], "env": {"HOME": str(pair.folder)}})
     first = await pair.code("remember apples", "pid")
     pair.clock.advance(900)
     await until(lambda: has_ended(int(first.split()[-1])))
@@ -163,3 +163,8 @@ async def test_an_agent_that_never_answers_is_ended_at_the_time_limit(pair):
     await pair.connect(coding_agent=BARE | {"command": ["sh", "-c", "cat >/dev/null; touch ended"]})
     assert "It had not yet started" in await pair.code("Fix it.", timeout_s=0.2)
     await until((pair.project / "ended").exists)
+
+
+async def test_an_agent_that_is_not_installed_stops_the_machine_at_once(pair):
+    with pytest.raises(BotyardError, match="There is no program 'no-such-agent'"):
+        await pair.dial(coding_agent=BARE | {"command": "no-such-agent"})

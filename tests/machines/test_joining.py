@@ -9,9 +9,11 @@ from botyard.connect.dialling import address
 from botyard.definitions.bots import Http
 from botyard.runtime.machines import wire
 from botyard.runtime.machines.diagnosis import diagnose_machine
+from botyard.store.records import Credential
 from botyard.testing.server import until
 from connecting import TOKEN
 from harness import MEMBER, OWNER
+from tls import behind_tls
 
 ANOTHER = TOKEN[::-1]
 ACTIONS = {"hello": {"description": "Greet.", "command": ["echo", "hello"]}}
@@ -43,6 +45,31 @@ async def test_a_changed_or_removed_token_drops_the_connection(pair, machines):
     await pair.redial()
     with pytest.raises(BotyardError, match="The yard refused the token"):
         await dialler
+
+
+async def test_a_token_may_be_a_stored_credential(pair):
+    bot = await pair.serve({"token": "${LAPTOP_TOKEN:-}"})
+
+    def store(tx):
+        sealed = bot.yard._files.sealer().seal(TOKEN)
+        tx.credentials.add(Credential(name="LAPTOP_TOKEN", sealed=sealed, updated_at=tx.now))
+        tx.emit("credential.set", name="LAPTOP_TOKEN")
+
+    await bot.yard.store.write(store)
+    await until(lambda: bot.yard.listener.outside_address)
+    await pair.connect(actions=ACTIONS)
+    assert await pair.act("hello") == "hello"
+    await bot.yard.store.write(lambda tx: tx.credentials.delete(name="LAPTOP_TOKEN"))
+    assert "No machine is connected" in await pair.act("hello")
+    await until(lambda: not pair.links)
+
+
+async def test_a_certificate_that_nobody_vouches_for_is_explained(pair, caplog):
+    await pair.serve()
+    async with behind_tls(pair.port, pair.folder) as pair.url:
+        pair.dial(actions=ACTIONS)
+        await until(lambda: pair.clock.sleepers)
+    assert "The certificate of 127.0.0.1 is refused: self" in caplog.text and not pair.links
 
 
 async def test_the_machine_dials_until_the_yard_is_back(pair):

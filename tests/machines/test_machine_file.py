@@ -20,6 +20,7 @@ def action(command, parameters="{x: {}}"):
     ("text", "expected"),
     [
         ("actoins: {}", ":1: unknown key 'actoins'. Did you mean 'actions'?"),
+        ("", "it offers nothing"),
         ("directories: []", "it offers nothing"),
         (action("ls -l", "{}"), ":4: actions.go.command: no shell reads this"),
         (action("[ls, {x}]"), "put the value in quotes"),

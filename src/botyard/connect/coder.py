@@ -1,6 +1,7 @@
 """One coding agent's process, and the one session that it holds."""
 
 import asyncio
+import shutil
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from importlib.metadata import version
@@ -32,10 +33,11 @@ async def launch(
     """The command and the variables that start the agent in one of the directories."""
     program, *args = spec.command
     if not spec.sandbox:
-        yield (
-            [str(machine.folder / Path(program).expanduser()) if "/" in program else program, *args],
-            machine.env_for(spec),
-        )
+        env = machine.env_for(spec)
+        named = str(machine.folder / Path(program).expanduser()) if "/" in program else program
+        if not (found := shutil.which(named, path=env.get("PATH"))):
+            raise BotyardError(f"There is no program '{program}'. Install it, or give its full path.")
+        yield [found, *args], env
         return
 
     async def hosts() -> Hosts:
@@ -59,6 +61,7 @@ class Coder:
     def __init__(self, machine: Machine, spec: CodingAgentSpec, listed: Path, directory: Path) -> None:
         self._launch = launch(machine, spec, listed)
         self._editor = Editor(spec, listed, directory)
+        self._where_to_log_in = f" with HOME={spec.home}" if spec.sandbox else ""
         self._parts = AsyncExitStack()
         self._errors = b""
         self.directory = directory
@@ -144,7 +147,8 @@ class Coder:
         except acp.RequestError as error:
             if error.code == AUTHENTICATION_REQUIRED:
                 raise BotyardError(
-                    "The coding agent is not logged in. Its owner can give it a key in `env`, or log it in."
+                    "The coding agent is not logged in. Its owner can give it a key in `coding_agent.env`, "
+                    f"or run it once on that machine{self._where_to_log_in} and log in."
                 ) from None
             raise BotyardError(f"The coding agent failed: {error} {error.data or ''}".strip()) from None
         except ValidationError:

@@ -38,11 +38,10 @@ class Coding:
         self._endings: set[asyncio.Task[None]] = set()
 
     async def check(self) -> None:
-        """Fail now for a sandbox that would fail at the first call."""
-        if not self._spec.sandbox:
-            return
+        """Fail now for a program or a sandbox that would fail at the first call."""
         try:
-            await in_thread(bubblewrap.find)
+            if self._spec.sandbox:
+                await in_thread(bubblewrap.find)
         except BotyardError:
             raise BotyardError(
                 "The coding agent's sandbox needs Linux and a bubblewrap that works: see docs/sandbox.md. "

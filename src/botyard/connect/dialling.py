@@ -88,6 +88,10 @@ async def _dial(session: aiohttp.ClientSession, url: URL, headers: dict[str, str
         return f"{url} answered with the status {error.status}.{hint}"
     except ValidationError:
         raise BotyardError(_MISMATCH) from None
+    except aiohttp.ClientConnectorCertificateError as error:
+        # Not final, as a hotel's network answers so until one has logged in to it.
+        why = getattr(error.certificate_error, "verify_message", error)
+        return f"The certificate of {url.host} is refused: {why}. SSL_CERT_FILE can name your own authority."
     except (aiohttp.ClientError, OSError) as error:
         cause = getattr(error, "os_error", error)
         return f"Cannot reach {url}: {str(cause) or 'it does not answer'}."

@@ -18,6 +18,7 @@ from botyard.definitions.variables import read_environment
 from botyard.runtime.machines import wire
 
 TOKEN_VARIABLE = "BOTYARD_MACHINE_TOKEN"
+_OFFERS_NOTHING = "it offers nothing. Add 'actions' or a 'coding_agent'."
 _BASICS = ("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR")
 
 
@@ -51,7 +52,7 @@ def load_machine(file: Path, environ: Mapping[str, str]) -> Machine:
     file = file.parent.resolve() / file.name
     env = read_environment(file.parent, environ, Source(ENV_FILE, source.problems))
     try:
-        tree = parse(read_text(file), source)
+        tree = parse(read_text(file), source, _OFFERS_NOTHING)
     except Unreadable as error:
         raise DefinitionError([Problem(source.name, error.line, error.message)]) from None
     if "token" not in tree.entries:
@@ -74,7 +75,7 @@ def _mistakes(machine: Machine) -> Iterator[tuple[Location, str]]:
     if not (token := settings.token.get_secret_value()):
         yield (), f"there is no token. Set {TOKEN_VARIABLE} in the environment, or in {ENV_FILE} beside it."
     if not (settings.actions or agent):
-        yield (), "it offers nothing. Add 'actions' or a 'coding_agent'."
+        yield (), _OFFERS_NOTHING
     if len(settings.offer().model_dump_json().encode()) >= wire.LARGEST_MESSAGE:
         yield (), "what it offers is too much to send. Shorten the descriptions."
     if wire.LIST in settings.actions:

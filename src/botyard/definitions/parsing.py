@@ -29,14 +29,15 @@ _HIDE = str.maketrans("{}", "\ufdd0\ufdd1")
 _SHOW = str.maketrans("\ufdd0\ufdd1", "{}")
 
 
-def parse(text: str, source: Source) -> Node:
-    """The file's top mapping. Raises `Unreadable` if there is none to be had."""
+def parse(text: str, source: Source, advice: str = "") -> Node:
+    """The file's top mapping. Raises `Unreadable` if there is none: with `advice`, if it is no bot file."""
     text = _REFERENCE.sub(lambda reference: reference[0].translate(_HIDE), text)
     root = _Builder(_events(text), source).document()
     if root is None or root.value is None:
-        raise Unreadable(1, "the file is empty. A bot needs at least 'instructions: ...'.")
+        raise Unreadable(1, advice or "the file is empty. A bot needs at least 'instructions: ...'.")
     if not isinstance(root.value, dict):
-        raise Unreadable(root.line, "the file must be 'key: value' lines, such as 'instructions: Be brief.'")
+        advice = advice or "the file must be 'key: value' lines, such as 'instructions: Be brief.'"
+        raise Unreadable(root.line, advice)
     return root
 
 

@@ -39,7 +39,7 @@ def read_spec(path: Path, model: type[S], source: Source, advice: str) -> tuple[
     """A small file in which `${` means nothing. `advice` is for one that is empty or no mapping."""
     before = len(source.problems)
     try:
-        tree = parse_mapping(read_text(path), source, advice)
+        tree = parse(read_text(path), source, advice)
     except Unreadable as error:
         source.report(error.line, "", error.message)
         return None
@@ -49,15 +49,6 @@ def read_spec(path: Path, model: type[S], source: Source, advice: str) -> tuple[
             source.refuse(entry, f"unknown key. The keys are: {', '.join(model.model_fields)}.")
     spec = validate(tree, cast(Any, model), source, stand_in="")
     return (cast(S, spec), tree) if spec and len(source.problems) == before else None
-
-
-def parse_mapping(text: str, source: Source, advice: str) -> Node:
-    try:
-        return parse(text, source)
-    except Unreadable as error:
-        if "'instructions:" in error.message:  # The parser's advice is for a bot file.
-            raise Unreadable(error.line, advice) from None
-        raise
 
 
 def read_lock(path: Path, source: Source) -> tuple[Lock, Node] | None:

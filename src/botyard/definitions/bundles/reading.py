@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from botyard.definitions.bundles.layout import LOCK, MANIFEST, SHARED
-from botyard.definitions.bundles.lock import Lock, parse_mapping, read_lock
+from botyard.definitions.bundles.lock import Lock, read_lock
 from botyard.definitions.bundles.manifest import read_manifest
 from botyard.definitions.bundles.origin import OVERRIDES, BundleLine, Origin
 from botyard.definitions.files import HARNESSES_FOLDER, default_paths, other_paths, read_text
@@ -61,7 +61,7 @@ def read_bundle(
         try:
             if (text := drafts[path] if path in drafts else read_text(path)) is None:
                 continue
-            tree = parse(text, source) if is_bot else parse_mapping(text, source, _ONLY_SHARED_KEYS)
+            tree = parse(text, source, "" if is_bot else _ONLY_SHARED_KEYS)
         except Unreadable as error:
             source.report(error.line, "", error.message)
             continue

@@ -10,7 +10,7 @@ from botyard.tools import ToolError
 _A_ROOM = Audience.room("", "").removesuffix(":")
 
 
-def usable_links(context: CallContext) -> list[Link]:
+def permitted_machines(context: CallContext) -> list[str]:
     """In the file's order. If there are none, it raises `ToolError` with the reason."""
     machines = {name: each for name, each in context.scope.bot.machines.items() if each.is_on}
     if not machines:
@@ -21,6 +21,12 @@ def usable_links(context: CallContext) -> list[Link]:
     refusals = {name: _refusal(context, each) for name, each in machines.items()}
     if not (names := [name for name, refusal in refusals.items() if not refusal]):
         raise ToolError(f"Denied, so nothing ran. {' '.join(dict.fromkeys(refusals.values()))}")
+    return names
+
+
+def usable_links(context: CallContext) -> list[Link]:
+    """Those of them that are connected. It raises likewise."""
+    names, machines = permitted_machines(context), context.scope.bot.machines
     links = filter(None, (context.facilities.get(Machines).links.get((context.bot, name)) for name in names))
     # The gate takes a moment to notice a changed token.
     if not (usable := [link for link in links if link.admitted_by.token == machines[link.machine].token]):

@@ -1,12 +1,13 @@
 """Putting a scenario between a tool call that has been allowed and the tool."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from pydantic_core import to_jsonable_python
 
 from botyard.runtime.contexts import AtomicContext, CallContext
+from botyard.runtime.machines.access import permitted_machines
 from botyard.store import Transaction
 from botyard.store.records import Page
 from botyard.testing.scenarios.matching import as_json, fits
@@ -26,6 +27,7 @@ _REACH_OUTSIDE = {
 }
 _EXEC = "workspace__exec"
 _BROWSER = "bot__browser"
+_ON_A_MACHINE = ("bot__code", "work__local_agent")
 
 
 def runs_inside_the_runtime(tool: AnyTool) -> bool:
@@ -41,7 +43,18 @@ class _Intercepted(Tool[..., Any]):
 
 
 def intercepted(catalog: Catalog, runner: Runner) -> Catalog:
-    return catalog.adapted(lambda tool: _Intercepted(**vars(tool), runner=runner))
+    return catalog.adapted(lambda tool: _Intercepted(**vars(_unconnected(tool)), runner=runner))
+
+
+def _unconnected(tool: AnyTool) -> AnyTool:
+    """No machine joins a scenario, so only the right to use one is checked."""
+
+    async def machine(context: CallContext, arguments: Arguments) -> list[str]:
+        return permitted_machines(context)[:1]
+
+    if tool.id not in _ON_A_MACHINE:
+        return tool
+    return replace(tool, hosts_of=machine, as_called=lambda itself, context, arguments: itself)
 
 
 async def run_or_stub(stubs: Stubs, tool: AnyTool, context: ToolContext, arguments: Arguments) -> Any:
