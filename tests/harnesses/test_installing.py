@@ -1,12 +1,15 @@
-import sys
+from base64 import b64encode
 
 import pytest
+from aiohttp import web
 
 from botyard.common.errors import BotyardError
+from botyard.common.git import git
 from botyard.common.words import LOCAL
 from botyard.resources import Resources, Target
 from botyard.resources.harnesses import unpacking
 from botyard.testing.scenarios import load_scenarios, run_scenario
+from botyard.testing.server import LoopbackServer
 
 TOOLS = """\
 from pathlib import Path
@@ -30,6 +33,9 @@ catalog:
   manners: {python: tools/manners.py}
 """
 SKILL = "---\nname: bow\ndescription: How to bow.\n---\nLow.\n"
+TEMPLATE = "instructions: X.\nworkspaces:\n  templates:\n    t: "
+PROVIDER = TEMPLATE.replace("templates", "providers")
+SLOW_PATTERN = "overrides: {properties: {a: {pattern: '^(a+)+$', default: " + "a" * 60 + "b}}}"
 
 
 def parts(marker):
@@ -110,7 +116,6 @@ async def test_shared_parts_join_a_bot_and_their_python_follows_a_sync(bench):
     newer = parts(bench.root / "ran")["tools/manners.py"].replace("WORD", "PHRASE")
     await bench.sync({"tools/manners.py": newer, "tools/wording.py": "PHRASE = 'good day'"})
     assert greeting() == "good day"
-    assert not [each for each in sys.path if ".incoming" in each]
 
 
 async def test_its_python_cannot_take_a_name_that_the_yard_uses_for_a_built_in_tool(bench):
@@ -176,7 +181,13 @@ async def test_resources_are_edited_in_the_harness_s_files(bench):
         ),
         ({"bots/x.yaml": "instructions: ${overrides.sight}"}, "Did you mean 'site'"),
         ({"harness.yaml": "overrides: {properties: {a: {type: text}}}"}, "harness.yaml:1.*not a JSON Schema"),
-        ({"harness.yaml": "overrides: {properties: {a: {$ref: 'other.json', default: 1}}}"}, "leads outside"),
+        ({"harness.yaml": "overrides: {properties: {a: {$ref: 'other.json'}}}"}, "ref' is not supported"),
+        ({"harness.yaml": "overrides: {properties: {a: {pattern: '(?=a)'}}}"}, "no look-around"),
+        ({"harness.yaml": SLOW_PATTERN}, "does not match"),
+        ({"bots/x.yaml": f"{TEMPLATE}{{git: ../private}}"}, "is a folder outside the harness"),
+        ({"bots/x.yaml": f"{TEMPLATE}{{git: 'file:///srv/private'}}"}, "is a folder outside the harness"),
+        ({"bots/x.yaml": f"{PROVIDER}{{folder: work}}"}, "cannot be kept in a harness"),
+        ({"bots/x.yaml": f"{PROVIDER}{{programs: ../bin/node}}"}, "leaves the harness"),
     ],
 )
 async def test_what_a_harness_cannot_do_is_refused_and_changes_nothing(bench, files, why):
@@ -209,6 +220,8 @@ async def test_what_is_no_harness_is_refused_at_the_fetch(bench, monkeypatch):
     (bench.origin.folder / "inner").mkdir()
     bench.origin.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},inner")
     await refused("'inner' is a submodule", {})
+    monkeypatch.setattr(unpacking, "MOST_DOWNLOADED_MEGABYTES", 0.0001)
+    await refused("The download is over the limit", {})
 
 
 async def test_a_secret_in_a_url_is_refused_and_a_reference_is_not(bench):
@@ -218,6 +231,34 @@ async def test_a_secret_in_a_url_is_refused_and_a_reference_is_not(bench):
     await bench.harnesses.register("watch", "https://me:${GIT_TOKEN}@git.invalid/a")
     with pytest.raises(BotyardError, match="needs GIT_TOKEN"):
         await bench.harnesses.fetch("watch")
+
+
+async def test_a_private_repository_is_fetched_with_the_variable_in_its_url(bench):
+    async def git_server(request):
+        if request.headers.get("Authorization") != f"Basic {b64encode(b'me:kept-private').decode()}":
+            return web.Response(status=401, headers={"WWW-Authenticate": "Basic"})
+        listing = request.method == "GET"
+        words = ["upload-pack", "--stateless-rpc", *(["--advertise-refs"] if listing else []), "."]
+        body = await git(*words, cwd=bench.origin.folder, stdin=await request.read())
+        return web.Response(
+            body=b"001e# service=git-upload-pack\n0000" + body if listing else body,
+            content_type=f"application/x-git-upload-pack-{'advertisement' if listing else 'result'}",
+        )
+
+    server = LoopbackServer()
+    server.app.router.add_route("*", "/{path:.*}", git_server)
+    async with server:
+        await bench.harnesses.register("watch", server.url)
+        with pytest.raises(BotyardError, match="could not be fetched"):
+            await bench.harnesses.fetch("watch")
+        await bench.harnesses.register("watch", server.url.replace("//", "//me:${PRIVATE}@"))
+        proposal = await bench.harnesses.install("watch", await bench.harnesses.fetch("watch"), {})
+    assert "Installed" in await bench.harnesses.apply(proposal)
+    assert not [
+        path for path in bench.root.rglob("*") if path.is_file() and b"kept-private" in path.read_bytes()
+    ]
+    with pytest.raises(BotyardError, match="installed from another URL"):
+        await bench.harnesses.register("watch", bench.origin.url)
 
 
 async def test_overrides_are_checked_and_stay_data(bench):

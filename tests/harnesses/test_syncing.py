@@ -1,10 +1,13 @@
+import os
 import shutil
+import signal
 from itertools import count
 from pathlib import Path
 
 import pytest
 
 from botyard.common.errors import BotyardError
+from processes import botyard
 
 LINES = "one\ntwo\nthree\nfour\nfive\n"
 
@@ -81,7 +84,7 @@ async def test_only_a_sync_that_widens_needs_consent(bench):
         ({"bots/scout.yaml": f"{scout}posture: trusted"}, "Posture: trusted"),
         ({"bots/scout.yaml": scout.replace("Watch", "${PRIVATE}")}, "PRIVATE: in instructions"),
         ({"bots/scout.yaml": scout.partition("policies")[0]}, "policies.web_fetch: (no longer set)"),
-        ({"s.js": "2"}, "Digest of its code"),
+        ({"s.js": "2"}, "Digest"),
     ]:
         wider = await proposal(files)
         assert wider.needs_consent
@@ -141,3 +144,30 @@ async def test_a_crash_at_any_rename_leaves_the_old_or_the_new(bench, monkeypatc
         assert [path.name for path in harnesses.iterdir()] == ["watch"]
         assert bench.bots["a"].instructions == "New."
     assert states == [{"Old."}, {"Old."}, {"New."}]
+
+
+async def test_a_kill_between_the_two_renames_loses_no_edit(bench):
+    tools = """
+        import os, sys
+        from botyard import tool
+
+        def die(event, arguments):
+            if event == "os.rename" and ".incoming-watch" in str(arguments[0]):
+                os.kill(os.getpid(), 9)
+
+        if "DIE" in os.environ:
+            sys.addaudithook(die)
+
+        @tool
+        def nod():
+            "Nod."
+    """
+    await bench.install()
+    bench.edit("bots/scout.yaml", "A scout.", "Mine.")
+    await bench.publish({"shared.yaml": "catalog: {nodding: {python: t.py}}", "t.py": tools})
+    env = {"PATH": os.environ["PATH"], "DIE": "1"}
+    killed = await botyard(bench.root, "harness", "sync", "watch", "--yes", env=env)
+    assert killed.returncode == -signal.SIGKILL and not bench.folder.exists()
+    assert (bench.bots["scout"].description, list(bench.bots["desk"].catalog)) == ("Mine.", [])
+    await bench.sync({})
+    assert (bench.bots["scout"].description, list(bench.bots["desk"].catalog)) == ("Mine.", ["nodding"])

@@ -70,12 +70,12 @@ async def test_a_removed_bot_s_schedule_is_paused_and_goes_on_when_it_is_back(se
         await until(lambda: bot.read(lambda tx: tx.triggers.count(bot="scout", state="active")))
         return "\n".join(request)
 
-    assert "earlier bot" not in await install()
+    assert "removed bot" not in await install()
     await bot.advance(3600)
     await call(bot, "uninstall", name="watch")
     await bot.advance(3600)
     assert await states() == ["paused"]
-    assert "takes up that of an earlier bot with its id: scout" in await install()
+    assert "that a removed bot left under its id: scout" in await install()
 
 
 async def test_only_the_yard_s_owners_manage_harnesses(serve, origin):
@@ -90,10 +90,10 @@ async def test_only_the_yard_s_owners_manage_harnesses(serve, origin):
         assert "Only the yard's owners" in bot.results[-1].text
 
 
-async def test_a_bare_name_in_a_bot_file_never_means_a_harness_tool(serve):
-    server = "mcpServers: {reader: {command: reader, disabled: true}}"
-    bot = await serve(f"toolsets: null\nallowed_tools: [fetch, list, get, hash]\n{server}")
-    assert list(bot.yard.setup().toolbox(bot.yard.scope()).offered) == ["misc__hash"]
+async def test_a_bare_name_means_a_harness_tool_unless_the_yard_has_one_of_its_own(serve):
+    own = {"own.py": "from botyard import tool\n@tool\ndef fetch():\n    'Fetch the ball.'"}
+    bot = await serve("toolsets: null\nallowed_tools: [fetch, list]\ncatalog: {own: {python: own.py}}", own)
+    assert set(bot.yard.setup().toolbox(bot.yard.scope()).offered) == {"own__fetch", "harness__list"}
 
 
 def test_the_command_asks_before_it_installs(tmp_path, origin, monkeypatch):

@@ -206,6 +206,11 @@ def rename_bot(connection: sa.Connection, old: str, new: str) -> None:
                 connection.execute(sa.update(table).where(table.c[column] == before).values({column: after}))
 
 
+def has_data_of(connection: sa.Connection, bot: str) -> bool:
+    kept = (table for table in tables.values() if "bot" in table.c and table is not _events)
+    return any(connection.scalar(sa.select(sa.exists().where(table.c.bot == bot))) for table in kept)
+
+
 def move_room(connection: sa.Connection, old: Address, new_room: str) -> None:
     """Follow a room to its new id. A chat that has begun there already is left as it is."""
     for table in tables.values():

@@ -132,6 +132,9 @@ class Transaction:
                 "Remove renamed_from, or choose an id that has not been used."
             ) from None
 
+    def has_data_of(self, bot: str) -> bool:
+        return queries.has_data_of(self._connection, bot)
+
     def move_room(self, old: Address, new_room: str) -> None:
         queries.move_room(self._connection, old, new_room)
         self.emit("room.moved", old.bot, channel=old.channel)

@@ -50,23 +50,16 @@ class Manifest:
             yield name, f"there is no override '{name}'. {suggest(name, self.properties)}"
         if not self.schema:
             return
-        from jsonschema.validators import validator_for  # Slow to import, and few yards need it.
-        from referencing import Registry
-        from referencing.exceptions import Unresolvable
+        from botyard.definitions.bundles.schemas import Validator  # Slow to import, and few yards need it.
 
         values = self._typed(given)
         for name in self.schema.get("required", ()):
             if name not in values:
                 about = self.properties.get(name, {}).get("description", "")
                 yield name, f"the override '{name}' needs a value. {about}".strip()
-        schema: dict[str, Any] = self.schema | {"required": []}
-        try:
-            # With a registry of its own it fetches no `$ref` from the network.
-            for error in validator_for(schema)(schema, registry=Registry()).iter_errors(values):
-                name = str(error.path[0]) if error.path else ""
-                yield name, f"{f'the override {name!r}' if name else 'the overrides'}: {error.message}."
-        except (Unresolvable, RecursionError):
-            yield "", "the schema of the overrides has a $ref that leads outside it, or in a circle."
+        for error in Validator(self.schema | {"required": []}).iter_errors(values):
+            name = str(error.path[0]) if error.path else ""
+            yield name, f"{f'the override {name!r}' if name else 'the overrides'}: {error.message}."
 
     def _typed(self, given: Mapping[str, Text]) -> dict[str, Any]:
         known = self.properties
@@ -121,6 +114,7 @@ def read_manifest(path: Path, source: Source) -> Manifest | None:
     except (YAMLError, TypeError, ValueError):
         source.report(tree.entries["overrides"].line, "overrides", "this is not JSON. Put text in quotes.")
         return None
+    schema.pop("$schema", None)  # It would choose another validator.
     flaws = list(_flaws(schema, tree.entries["overrides"]))
     for node, message in flaws:
         source.report(node.line, "overrides", message)
@@ -128,15 +122,10 @@ def read_manifest(path: Path, source: Source) -> Manifest | None:
 
 
 def _flaws(schema: dict[str, Any], tree: Node) -> Iterator[tuple[Node, str]]:
-    from jsonschema import SchemaError
-    from jsonschema.validators import validator_for
+    from botyard.definitions.bundles.schemas import first_flaw
 
-    try:
-        if not isinstance(schema.get("$schema", ""), str):
-            raise SchemaError("$schema must be a URL")
-        validator_for(schema).check_schema(schema)
-    except SchemaError as error:
-        yield tree.trail(tuple(error.path))[-1], f"this is not a JSON Schema: {error.message}."
+    if flaw := first_flaw(schema):
+        yield tree.trail(flaw[0])[-1], flaw[1]
         return
     if "properties" not in schema:
         yield tree, f"this must be a JSON Schema with 'properties', {_EXAMPLE}."

@@ -1,6 +1,7 @@
 """Makes the paths that a harness wrote start at the yard, as all others do, and keeps them inside it."""
 
 import os
+import re
 from pathlib import PurePosixPath
 
 from botyard.definitions.bots import BotSpec
@@ -12,9 +13,14 @@ from botyard.definitions.shapes import Shape
 from botyard.definitions.source import Source
 from botyard.definitions.tree import Node
 from botyard.definitions.wasm import WasmSpec
+from botyard.definitions.workspaces import GIT_INIT, ProviderSpec, TemplateSpec
 
 _PATHS = {"folder": object, "skills": BotSpec, "python": CatalogEntry, "file": WasmSpec, "cwd": McpSpec}
 """The keys that hold a path, each with the mapping in which it does."""
+_PROGRAMS = {"command": McpSpec, "programs": ProviderSpec}
+"""Those that hold a program, which may also be one of the machine's."""
+_REMOTE = re.compile(r"(?!file:)[^/]+:")
+_ADVICE = "To name one of the yard's, make the whole path an override and set that."
 
 
 def anchor_paths(node: Node, shape: Shape, source: Source) -> None:
@@ -39,16 +45,20 @@ def _anchor(node: Node, text: str, holder: type, key: str, origin: Origin, sourc
         # Absolute, because a server with grants runs in its granted folder.
         if not leaves and set(text) & set("./") and os.path.isfile(origin.folder / text):  # noqa: PTH113
             node.value = str(origin.folder.absolute() / text)
+    elif holder is ProviderSpec and key == "folder":
+        source.refuse(node, f"workspaces cannot be kept in a harness, which a sync replaces. {_ADVICE}")
+    elif holder is TemplateSpec and key == "git":
+        if text != GIT_INIT and not _REMOTE.match(text):
+            source.refuse(node, f"the repository '{text}' is a folder outside the harness. {_ADVICE}")
     elif _is_path(text, holder, key):
         if leaves:
-            advice = "To name one of the yard's, make the whole path an override and set that."
-            source.refuse(node, f"the path '{text}' leaves the harness. {advice}")
+            source.refuse(node, f"the path '{text}' leaves the harness. {_ADVICE}")
         else:
             node.value = str(PurePosixPath(origin.prefix, text))
 
 
 def _is_path(text: str, holder: type, key: str) -> bool:
-    if holder is McpSpec and key == "command":
+    if holder is _PROGRAMS.get(key):
         return "/" in text and not text.startswith("/")
     if holder is Policy and key == "rego":
         return Policy(rego=text).rego_file is not None

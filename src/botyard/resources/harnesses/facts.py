@@ -23,14 +23,14 @@ from botyard.resources.harnesses.merging import THEIRS, files_in
 from botyard.resources.view import Checked
 from botyard.tools import Listing, Scope
 
-CODE = "Code"
+CODE = "Code and data"
 VARIABLES = "Environment variables and credentials that it reads"
 SETTINGS = "Settings in "
 
 _PROSE = re.compile(r"(agents\.[\w-]+\.)?(instructions|description|examples|operations\..*)")
-_CONTENTS = re.compile(r"graphs\.[\w-]+(?=\.)")
-"""A graph has no tools but those of whatever runs it."""
-_ABRIDGED = (".prompt", ".text", ".judge", ".description")
+"""All that is left out, so a new key of a bot file is shown without being named here."""
+_ABRIDGED = re.compile(r"(?!catalog\.|.*\.(with|env)\.).*\.(prompt|text|session|judge|description)")
+_LONGEST_PROSE = 100
 
 
 class Fact(NamedTuple):
@@ -99,30 +99,36 @@ def _of_files(bundle: Bundle) -> Iterator[Fact]:
             host = "" if path.parent != bundle.folder else f", for {bundle.lock.into or 'the default bot'}"
             facts += _settings(f"{SETTINGS}{file}{host}", "", tree.settle(), origin.overrides)
     yield from facts
-    if any(each.heading == CODE or each.label.endswith(".rego") for each in facts):
-        yield Fact(CODE, "Digest of its code, rules and data", _digest(bundle))
+    if digest := _digest(bundle, facts):
+        yield Fact(CODE, "Digest", digest)
 
 
 def _settings(heading: str, at: str, value: Any, overrides: Mapping[str, Text]) -> Iterator[Fact]:
     if isinstance(value, dict) and value:
         yield from _remarks(at, value, overrides)
+        if re.fullmatch(r"graphs\.[^.]+\.nodes", at):  # Their order decides what a question guards.
+            yield Fact(heading, at, " → ".join(value))
         for key, each in value.items():
             yield from _settings(heading, f"{at}.{key}" if at else key, each, overrides)
     elif isinstance(value, list) and value and not at.endswith(".args"):
         for number, each in enumerate(value, 1):
-            name = f".{each.get('id', number)}" if isinstance(each, dict) else ""
-            yield from _settings(heading, at + name, each, overrides)
+            if isinstance(each, dict) and isinstance(name := each.get("id"), str):
+                yield from _settings(heading, at, name, overrides)
+                rest = {key: part for key, part in each.items() if key != "id"}
+                yield from _settings(heading, f"{at}.{name}", rest, overrides) if rest else ()
+            else:
+                yield from _settings(
+                    heading, f"{at}.{number}" if isinstance(each, dict) else at, each, overrides
+                )
     else:
         for reference in (each for text in _texts(value) for each in REFERENCE.finditer(text)):
             if reference["name"] and not reference["name"].startswith(OVERRIDES):
                 yield Fact(VARIABLES, reference["name"], f"in {at}")
-        if graph := _CONTENTS.match(at):
-            yield Fact(heading, "graphs", graph[0].removeprefix("graphs."))
-        elif not (_PROSE.fullmatch(at) or at.endswith(".id")):
-            text = _shown(value, overrides)
-            yield Fact(heading, at, f"{text[:100]}…" if at.endswith(_ABRIDGED) and len(text) > 100 else text)
-        elif at.endswith(".id"):
-            yield Fact(heading, at.rsplit(".", 2)[0], _shown(value, overrides))
+        text = _shown(value, overrides)
+        if _ABRIDGED.fullmatch(at) and len(text) > _LONGEST_PROSE:
+            text = f"{text[:_LONGEST_PROSE]}… ({_hashed(text)})"
+        if not _PROSE.fullmatch(at):
+            yield Fact(heading, at, text)
 
 
 def _remarks(at: str, mapping: dict[str, Any], overrides: Mapping[str, Text]) -> Iterator[Fact]:
@@ -155,11 +161,17 @@ def _shown(value: Any, overrides: Mapping[str, Text]) -> str:
     return REFERENCE.sub(filled, " ".join(_texts(value or ""))) or "(empty)"
 
 
-def _digest(bundle: Bundle) -> str:
-    defining = set(definition_files(bundle.folder))
+def _digest(bundle: Bundle, facts: list[Fact]) -> str:
+    """Any file may be run, whatever its ending, if a setting names it."""
+    defining, named = set(definition_files(bundle.folder)), "\n".join(each.item for each in facts)
     digests = [
         (name, file.digest)
         for name, file in files_in(bundle.folder).items()
-        if not (file.path in defining or is_scenario_file(file.path) or name.endswith((".md", THEIRS)))
+        if file.path.name in named
+        or not (file.path in defining or is_scenario_file(file.path) or name.endswith((".md", THEIRS)))
     ]
-    return hashlib.sha256(repr(digests).encode()).hexdigest()[:12]
+    return _hashed(repr(digests)) if digests else ""
+
+
+def _hashed(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

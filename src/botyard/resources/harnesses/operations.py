@@ -19,6 +19,8 @@ from botyard.store import Store
 
 Overrides = Mapping[str, Any]
 
+_INHERITS = "takes over the chats, memory, files, logins and tokens that a removed bot left under its id"
+
 
 @dataclass(frozen=True)
 class Harnesses:
@@ -46,9 +48,11 @@ class Harnesses:
                     place.swap(folder)
             elif name not in harness_folders(place.root):
                 raise BotyardError(f"{place.shown} is in the way. Move it, or choose another name.")
-            elif ((known := place.lock()).url, known.ref) != (lock.url, lock.ref):
+            elif not (known := place.lock()).commit:  # As after a mistyped URL.
+                place.write_lock(lock)
+            elif (known.url, known.ref) != (lock.url, lock.ref):
                 raise BotyardError(
-                    f"'{name}' is registered with another URL or ref. Update it, or choose another name."
+                    f"'{name}' is installed from another URL or ref. Update it, or choose another name."
                 )
 
         await place.exclusively(record)
@@ -167,12 +171,8 @@ class Harnesses:
             place, old, old.model_copy(update={"commit": commit, "into": into or old.into}), contents, state
         )
         proposal = await place.exclusively(partial(draft.tried, self._loader, before, overrides))
-        heirs = await self._store.read(
-            lambda tx: [bot for bot in proposal.new_bots if tx.conversations.count(bot=bot)]
-        )
-        inherited = (
-            facts.Fact("Stored data", "takes up that of an earlier bot with its id", bot) for bot in heirs
-        )
+        heirs = await self._store.read(lambda tx: [bot for bot in proposal.new_bots if tx.has_data_of(bot)])
+        inherited = (facts.Fact("Stored data", _INHERITS, bot) for bot in heirs)
         return replace(proposal, gains=[*inherited, *proposal.gains])
 
     async def _emit(self, verb: str, name: str, **details: str | None) -> None:

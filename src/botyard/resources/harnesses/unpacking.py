@@ -54,7 +54,8 @@ async def unpack(url: str, ref: str | None, env: Mapping[str, str], root: Path, 
     url, repository = _VARIABLE.sub(lambda name: quote(env[name[1]], safe=""), url), scratch / "git"
     fetching = asyncio.ensure_future(fetch_commit(url, ref, repository, base=root))
     try:
-        while not (await asyncio.wait([fetching], timeout=0.25))[0]:
+        while not fetching.done():
+            await asyncio.wait([fetching], timeout=0.25)
             if await in_thread(lambda: _size(repository)) > MOST_DOWNLOADED_MEGABYTES * 1_000_000:
                 raise BotyardError(f"The download is over the limit of {MOST_DOWNLOADED_MEGABYTES} MB.")
     finally:

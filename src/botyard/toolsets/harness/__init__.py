@@ -1,7 +1,6 @@
 """The tools by which a yard's owners install bundles from git."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -14,7 +13,7 @@ from botyard.resources.harnesses.unpacking import check_url
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.outbox import verbatim
 from botyard.tools import AnyTool, Arguments, Scope, ToolError, Toolset
-from botyard.tools.tool import ToolOptions, tool
+from botyard.tools.tool import ToolOptions
 
 LONGEST_SUMMARY = 12_000
 TIMEOUT_S = 300
@@ -56,8 +55,7 @@ def _manager(
         # An install asks in any case, and a fetch sets nothing up.
         "lasting": lambda _: permission != "read" and name not in ("install", "fetch"),
     }
-    # It has no bare name, which in a bot file may mean a server's `fetch` or `list`.
-    return lambda function: toolset.add(replace(tool(function, **options), ceded=frozenset([name])))
+    return toolset.tool(**options)
 
 
 def _consent(proposal: Proposal) -> str | None:
