@@ -16,6 +16,7 @@ from botyard.store.records.conversations import (
 )
 from botyard.store.records.delivery import Checkpoint, Notice, Parcel, Post, Receipt, Shown
 from botyard.store.records.edits import Edit
+from botyard.store.records.exchanges import Exchange
 from botyard.store.records.graphs import GraphRun, NodeRun
 from botyard.store.records.history import Event, Spend
 from botyard.store.records.ids import new_id
@@ -47,6 +48,7 @@ __all__ = [
     "Errand",
     "Escalation",
     "Event",
+    "Exchange",
     "File",
     "Firing",
     "Grant",
