@@ -28,6 +28,7 @@ from botyard.cli import (
     session,
     start,
     test,
+    token,
     trigger,
     usage,
     workspace,
@@ -65,6 +66,7 @@ app.add_typer(pending.access_app, name="access")
 app.add_typer(browser.app, name="browser")
 app.add_typer(resource.app, name="resource")
 app.add_typer(credential.app, name="credential")
+app.add_typer(token.app, name="token")
 app.add_typer(mcp.app, name="mcp")
 
 

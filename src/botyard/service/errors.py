@@ -7,15 +7,16 @@ from typing import Any, Literal, TypeAlias
 
 from botyard.common.errors import BotyardError
 from botyard.common.secrets import redact
+from botyard.definitions.bots import BotSpec
 from botyard.tools import AnyTool, Arguments
 from botyard.tools.errors import DeniedByPolicy, InvalidArguments, Refusal, RefusalCode
 
-Code: TypeAlias = (
-    RefusalCode
-    | Literal[
-        "unauthenticated", "unknown_principal", "unknown_bot", "unknown_tool", "tool_failed", "unavailable"
-    ]
-)
+_OverHttp: TypeAlias = Literal[
+    "bad_request", "unauthenticated", "method_not_allowed", "conflict", "too_large", "internal"
+]
+Code: TypeAlias = Literal[
+    RefusalCode, _OverHttp, "unknown_principal", "unknown_bot", "unknown_tool", "tool_failed", "unavailable"
+]
 
 MASK = "***"
 LONGEST_MESSAGE = 1000
@@ -39,6 +40,11 @@ class ServiceError(BotyardError):
 def as_service_error(error: BotyardError) -> ServiceError:
     """Anything else that is raised outside a call is about the yard: its files or its database."""
     return error if isinstance(error, ServiceError) else ServiceError("unavailable", str(error))
+
+
+def check_length(text: str, bot: BotSpec, field: str) -> None:
+    if len(text) > (most := bot.limits.message_chars):
+        raise ServiceError("too_large", f"It is over {most:,} characters (limits.message_chars).", field)
 
 
 def failure_of(tool: AnyTool, arguments: Arguments, text: str, cause: BaseException | None) -> ServiceError:

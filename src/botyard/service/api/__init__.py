@@ -1,0 +1,1 @@
+"""The HTTP API: typed routes over the service that the CLI and MCP use."""
