@@ -70,6 +70,18 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "exchanges",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("bot", sa.Text, nullable=False),
+        sa.Column("principal", sa.Text, nullable=False),
+        sa.Column("conversation_id", sa.Text, nullable=False),
+        sa.Column("key", sa.Text, nullable=False),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_exchanges"),
+        sa.UniqueConstraint("bot", "principal", "key", name="uq_exchanges_bot_principal_key"),
+    )
+    op.create_table(
         "graph_runs",
         sa.Column("id", Whole, nullable=False),
         sa.Column("wait_id", sa.Text, nullable=False),
@@ -189,6 +201,7 @@ def upgrade() -> None:
     op.create_index("ix_conversations_kind_status", "conversations", ["kind", "status"])
     op.create_index("ix_errands_thread", "errands", ["thread"])
     op.create_index("ix_errands_wait_id", "errands", ["wait_id"])
+    op.create_index("ix_exchanges_created_at", "exchanges", ["created_at"])
     op.create_index("ix_graph_runs_wait_id", "graph_runs", ["wait_id"])
     op.create_index("ix_node_runs_run_id_strand", "node_runs", ["run_id", "strand"])
     op.create_index("ix_node_runs_wait_id", "node_runs", ["wait_id"])
