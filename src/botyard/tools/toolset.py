@@ -12,6 +12,7 @@ from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.common.secrets import redact
 from botyard.tools.context import ToolError
+from botyard.tools.imports import import_apart
 from botyard.tools.tool import Tool, ToolOptions, tool
 
 P = ParamSpec("P")
@@ -70,12 +71,14 @@ def find_tool(name: str, tools: Iterable[AnyTool]) -> AnyTool:
     return matches[0]
 
 
-def load_python_toolset(file: Path) -> Toolset:
-    """Run a file, and take its `toolset` or else its tools."""
+def load_python_toolset(file: Path, *, apart: bool = False) -> Toolset:
+    """Run a file, and take its `toolset` or else its tools. If `apart`, it shares no module beside it."""
     module = ModuleType(f"botyard_toolset_{abs(hash(file))}")
     module.__file__ = str(file)
     sys.modules[module.__name__] = module  # Dataclasses and pydantic look a class's module up.
-    if str(file.parent) not in sys.path:
+    if apart:
+        import_apart(module, file.parent)
+    elif str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))  # So that it can import the files beside it.
     try:
         # Not imported: cached bytecode would hide an edit made within the same second.
