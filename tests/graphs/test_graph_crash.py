@@ -7,7 +7,7 @@ from botyard.testing.script import Hang
 from botyard.testing.server import until
 from botyard.testing.telegram import FakeTelegram
 from graphing import TOOLS, calls, is_child, workflow
-from processes import Server
+from processes import Server, botyard
 
 BOT = """
 instructions: Help.
@@ -55,5 +55,8 @@ async def test_a_fan_out_and_a_question_resume_after_kills_without_repeating_a_n
             await telegram.say(f"/answer {question.partition('/answer ')[2].split()[0]} today")
             await until(lambda: any(post.text == "stamped today" for post in telegram.posts), timeout=100)
 
+    (run,) = json.loads((await botyard(tmp_path, "graph", "list", "--json")).stdout)
+    shown = (await botyard(tmp_path, "graph", "show", run["id"])).stdout
+    assert ["each[2].stamped", "done", "stamped", "b"] in map(str.split, shown.splitlines())
     assert sorted(calls(tmp_path)) == ["a", "b", "c", "today"]
     assert sorted(asked) == ["a", "b", "b", "c", "c"]
