@@ -6,7 +6,8 @@ from unittest.mock import patch
 import pytest
 from hypothesis import settings
 
-from botyard.store.database import open_database
+from botyard.store.databases import Sqlite, database_at
+from botyard.testing.postgres import PostgresServer, programs
 from harness import Harness
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -42,17 +43,45 @@ def no_earlier_secrets(monkeypatch):
 def tables_made_once(tmp_path_factory):
     """A new database is a copy of a blank one, since making the tables takes much of a test."""
     blank = tmp_path_factory.mktemp("blank") / "botyard.db"
-    open_database(blank).dispose()
+    really_open = Sqlite.open
+    Sqlite(blank).open().dispose()
 
-    def open_a_copy(file):
+    def open_a_copy(database):
+        file = database.file
         with suppress(OSError):  # Then opening it gives the real error.
             if not file.exists():
                 file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 shutil.copy(blank, file)
-        return open_database(file)
+        return really_open(database)
 
-    with patch("botyard.store.store.open_database", open_a_copy):
+    with patch.object(Sqlite, "open", open_a_copy):
         yield
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    """A server for this worker. `blank` is the URL of a database with only the tables."""
+    if programs() is None:
+        pytest.skip("PostgreSQL's server is not installed")
+    with PostgresServer(durable=False) as server:
+        server.blank = server.new_database()
+        database_at(server.blank, tmp_path_factory.mktemp("blank")).open().dispose()
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    url = postgres.new_database(like=postgres.blank)
+    yield url
+    postgres.drop(url)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, monkeypatch):
+    """Runs a test on each database, which a `Harness` then uses."""
+    url = Harness.database_url if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+    monkeypatch.setattr(Harness, "database_url", url)
+    return url
 
 
 @pytest.fixture

@@ -45,6 +45,7 @@ PLUGIN = ChannelPlugin(MemorySettings, f"{__name__}:connect", "none")
 
 class Harness(Memory):
     current: ClassVar["Harness"]
+    database_url = "sqlite:///.botyard/botyard.db"
 
     def __init__(self, root, bot_yaml, files):
         super().__init__()
@@ -67,7 +68,9 @@ class Harness(Memory):
         """
         yaml = YAML(typ="safe")
         merged = DEFAULTS | {"yard": {"drain": "0s"}} | (yaml.load(dedent(bot_yaml)) or {})
-        merged["yard"] = {"search": {"embeddings": False}} | (merged["yard"] or {})
+        merged["yard"] = {"search": {"embeddings": False}, "database": self.database_url} | (
+            merged["yard"] or {}
+        )
         yaml.sort_base_mapping_type_on_output = "graphs" not in merged  # Their nodes run in order.
         yaml.dump({key: value for key, value in merged.items() if value is not None}, self.root / "bot.yaml")
 

@@ -118,6 +118,7 @@ async def test_a_tool_learns_who_calls_and_its_secret_goes_no_further(bot):
     assert result.text == "mem:mia member desk {'KEY': '[secret]'}"
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 async def test_secrets_are_kept_out_of_the_database_and_the_log(bot, caplog):
     bot.model.queue(Call("shop__fail", how="a-long-secret-value"), "It is a-long-secret-value")
     assert await bot.say("is it a-long-secret-value?") == ["It is [secret]"]

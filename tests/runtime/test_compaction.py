@@ -323,6 +323,7 @@ async def test_notes_and_skills_at_their_caps_leave_room_in_a_small_window(serve
     assert "- memory 0 " in told and told.endswith("The action read lists them all.)")
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 async def test_two_thousand_turns_on_a_small_window_keep_a_fact_from_the_first(desk):
     bot = await desk(8000, "while_busy: queue", "memory")
     note = {"op": "add", "text": "the key is under the mat"}

@@ -1,15 +1,10 @@
-"""Erasing one person from the database, and from the bytes of its files."""
+"""Erasing one person from the database."""
 
-import sqlite3
-from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from botyard.common.errors import BotyardError
 from botyard.store.columns import tables
-from botyard.store.database import BUSY_TIMEOUT_S
 from botyard.store.records import Block, Call, Conversation, Spend, Wait
 from botyard.store.traces import Traces, among
 
@@ -53,17 +48,3 @@ def erase(connection: sa.Connection, principal: str) -> dict[str, int]:
 
 def _counts(traces: Traces) -> dict[str, int]:
     return dict(sorted((tables[record].name, len(ids)) for record, ids in traces.ids.items() if ids))
-
-
-def scrub(file: Path) -> None:
-    """Deleted rows linger in free pages and in the log. This blocks, and holds up other processes' writes."""
-    try:
-        with closing(sqlite3.connect(file, timeout=BUSY_TIMEOUT_S, isolation_level=None)) as connection:
-            connection.execute("VACUUM")
-            is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        if is_busy:
-            raise sqlite3.OperationalError("another process is reading it")
-    except sqlite3.Error as error:
-        raise BotyardError(
-            f"The rows are deleted, but their bytes may still be in {file}: {error}. Run the command again."
-        ) from None

@@ -41,16 +41,26 @@ class _Compiled:
             bind = compiled.binds[name]
             encode = bind.type.dialect_impl(dialect).bind_processor(dialect)
             self._parameters.append((name, bind.value, encode or _unchanged))
-        self._results = [
-            (str(name), column.type.dialect_impl(dialect).result_processor(dialect, None) or _unchanged)
-            for name, column in statement.exported_columns.items()
-        ]
+        self._dialect = dialect
+        self._columns = statement.exported_columns.items()
+        self._results: list[tuple[str, Callable[[Any], Any]]] = []
 
     def run(self, cursor: Any, values: Mapping[str, Any]) -> list[dict[str, Any]]:
         cursor.execute(
             self._sql, [encode(values.get(name, fixed)) for name, fixed, encode in self._parameters]
         )
+        if not self._columns:
+            return []
+        self._results = self._results or self._decoders(cursor.description)
         return [
             {name: decode(value) for (name, decode), value in zip(self._results, row, strict=True)}
             for row in cursor.fetchall()
+        ]
+
+    def _decoders(self, described: Sequence[Sequence[Any]]) -> list[tuple[str, Callable[[Any], Any]]]:
+        """They can depend on the type that the server says a column has."""
+        dialect = self._dialect
+        return [
+            (str(name), column.type.dialect_impl(dialect).result_processor(dialect, sent[1]) or _unchanged)
+            for (name, column), sent in zip(self._columns, described, strict=True)
         ]

@@ -92,7 +92,7 @@ def _holds(fragment: str) -> sa.ColumnElement[int]:
     """A message is stored with all but ASCII escaped, and only ASCII is matched in either case."""
     cases = (fragment, fragment.capitalize(), fragment.upper())
     spellings = {json.dumps(each)[1:-1].lower() for each in cases}
-    stored = sa.type_coerce(_entries.c.message, sa.Text)
+    stored = sa.cast(_entries.c.message, sa.Text)
     return sa.case(
-        (sa.or_(*(stored.contains(each, autoescape=True) for each in sorted(spellings))), 1), else_=0
+        (sa.or_(*(stored.icontains(each, autoescape=True) for each in sorted(spellings))), 1), else_=0
     )

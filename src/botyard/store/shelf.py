@@ -1,24 +1,34 @@
 """Reading the stored resources and credentials, which loading a yard needs before it has a `Store`."""
 
-import sqlite3
+import time
 from collections.abc import Hashable
-from pathlib import Path
+from contextlib import ExitStack
 
 import sqlalchemy as sa
 
 from botyard.common.errors import BotyardError
+from botyard.store.columns import tables
+from botyard.store.databases import Database
+from botyard.store.prepared import Prepared
 from botyard.store.records import Credential, Resource
 from botyard.store.rows import Rows
 
 OAUTH = "oauth:"
 """How the names of servers' logins begin. They are no part of a yard's definitions."""
+REST_S = 5
+"""How long a database that failed is left alone, since asking it holds up the event loop."""
 
-_MIGRATED = "SELECT 1 FROM sqlite_master WHERE name = 'resources'"
-_REVISION = f"""
-    SELECT (SELECT group_concat(id || '.' || edits) FROM resources),
-           (SELECT group_concat(id) FROM credentials WHERE name NOT GLOB '{OAUTH}*')
-"""
-_EMPTY = (None, None)
+_resources, _credentials = tables[Resource].c, tables[Credential].c
+_VERSIONS = Prepared(
+    sa.select(
+        sa.union_all(
+            sa.select(_resources.id, _resources.edits),
+            sa.select(_credentials.id, sa.literal(-1)).where(
+                sa.func.substr(_credentials.name, 1, len(OAUTH)) != OAUTH
+            ),
+        ).subquery()
+    )
+)
 
 
 def named_credentials(credentials: Rows[Credential]) -> list[Credential]:
@@ -27,38 +37,62 @@ def named_credentials(credentials: Rows[Credential]) -> list[Credential]:
 
 
 class Shelf:
-    """It neither creates a database nor migrates one."""
+    """It neither creates a database nor migrates one. While one is away, what was last read stands."""
 
-    def __init__(self, file: Path | None) -> None:
-        self.file = file
-        self._driver: sqlite3.Connection | None = None
+    def __init__(self, database: Database | None) -> None:
+        self.database = database
+        self._connection: sa.Connection | None = None
+        self._revision: Hashable = None
+        self._contents: tuple[list[Resource], list[Credential]] = [], []
+        self._rests_until = 0.0
 
     def revision(self) -> Hashable:
-        """Differs after any change. It is asked several times a turn, so it goes straight to the driver."""
-        try:
-            self._driver = self._driver or self._connect()
-            return self._driver.execute(_REVISION).fetchall()[0] if self._driver else _EMPTY
-        except (OSError, sqlite3.Error) as error:
-            raise BotyardError(f"Cannot open the database {self.file}: {error}") from None
+        """Differs after any change. It is asked several times a turn."""
+        if self.database and time.monotonic() >= self._rests_until:
+            try:
+                self._look(self.database)
+            except BotyardError:
+                raise
+            except Exception as error:
+                self._get_over(self.database, error)
+        return self._revision
 
     def contents(self) -> tuple[list[Resource], list[Credential]]:
-        if self.revision() == _EMPTY:
-            return [], []
-        with sa.create_engine(
-            "sqlite://", creator=self._connect, poolclass=sa.NullPool
-        ).connect() as database:
-            return Rows(database, Resource).find(), named_credentials(Rows(database, Credential))
+        """As of the last `revision`."""
+        return self._contents
 
     def close(self) -> None:
-        if self._driver:
-            self._driver.close()
-        self._driver = None
+        if self._connection:
+            self._connection.invalidate()  # It may have dropped, and has nothing to roll back.
+            self._connection.close()
+        self._connection = None
 
-    def _connect(self) -> sqlite3.Connection | None:
-        if self.file is None or not self.file.is_file():
-            return None
-        driver = sqlite3.connect(f"{self.file.as_uri()}?mode=rw", uri=True, check_same_thread=False)
-        if driver.execute(_MIGRATED).fetchall():
-            return driver
-        driver.close()
+    def _look(self, database: Database) -> None:
+        connection = self._connection = self._connection or _connect(database)
+        versions = _VERSIONS.run(connection, {}) if connection else []
+        revision = frozenset(tuple(row.values()) for row in versions)
+        if connection and revision != self._revision:
+            self._contents = (
+                Rows(connection, Resource).find(),
+                named_credentials(Rows(connection, Credential)),
+            )
+        self._revision = revision
+
+    def _get_over(self, database: Database, error: Exception) -> None:
+        was_connected = self._connection is not None
+        self.close()
+        if self._revision is None or not database.is_shared:
+            raise database.cannot_open(error) from None
+        if not was_connected:
+            self._rests_until = time.monotonic() + REST_S
+
+
+def _connect(database: Database) -> sa.Connection | None:
+    if (engine := database.as_it_is()) is None:
         return None
+    with ExitStack() as unwanted:
+        connection = unwanted.enter_context(engine.connect())
+        if not sa.inspect(connection).has_table(tables[Resource].name):
+            return None
+        unwanted.pop_all()
+    return connection

@@ -1,12 +1,11 @@
 """Runs transactions, and tells subscribers what they changed."""
 
 import asyncio
-import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -15,22 +14,17 @@ from botyard.common.clock import Clock
 from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
 from botyard.common.threads import in_thread
-from botyard.store import erasing
-from botyard.store.database import begin_writing, open_database
+from botyard.store.databases import Database
+from botyard.store.databases.database import driver_error
+from botyard.store.line import Line, StoreError
 from botyard.store.records import Event, new_id
 from botyard.store.transaction import Transaction
 
 T = TypeVar("T")
-POLL_S = 0.2
-"""How often the event log is read for what other processes did."""
 MOST_SCANS = 2
 """At once."""
 
 log = get_logger(__name__)
-
-
-class StoreError(BotyardError):
-    """A failure of the database itself, which says nothing about the work that met it."""
 
 
 @dataclass
@@ -52,18 +46,19 @@ class _Write:
 class Store:
     """Writes that queue up while one commit waits for the disk share the next, and so one fsync.
 
-    Only that wait is in a thread. SQLite's statements take microseconds, and handing the interpreter to
+    Only that wait is in a thread. A statement takes microseconds, and handing the interpreter to
     and from a thread around each one costs more than the statement.
+
+    While the database is away, reads and writes wait for it. Only a write that was under way fails.
     """
 
-    def __init__(self, file: Path, clock: Clock) -> None:
-        self._file = file
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self.database = database
+        self.node = new_id()
         self._clock = clock
-        self._node = new_id()
-        self._engine = open_database(file)
-        self._writing = self._engine.connect().execution_options(writes=True)
-        self._writing.connection.cursor().execute("PRAGMA busy_timeout = 0")
-        self._reading = self._engine.connect()
+        self._engine = database.open()
+        self._writing = Line(database, lambda: database.writer(self._engine))
+        self._reading = Line(database, self._engine.connect)
         self._disk = ThreadPoolExecutor(1, "store")
         self._scans = asyncio.Semaphore(MOST_SCANS)
         self._queue: list[_Write] = []
@@ -71,6 +66,10 @@ class Store:
         self._subscribers: list[Callable[[Event], None]] = []
         newest = self._read(lambda tx: tx.events.last())
         self._following = asyncio.create_task(self._follow_other_processes(newest.id if newest else 0))
+
+    @property
+    def is_reachable(self) -> bool:
+        return self._reading.is_up
 
     async def write(self, change: Callable[[Transaction], T]) -> T:
         """Apply a change whole or not at all. It is on disk when this returns."""
@@ -82,22 +81,37 @@ class Store:
         return result
 
     async def read(self, query: Callable[[Transaction], T]) -> T:
+        async def attempt(_: sa.Connection) -> T:
+            return self._read(query)
+
         await asyncio.sleep(0)  # So that a loop of reads cannot keep everything else waiting.
-        return self._read(query)
+        return await self._reading.patiently(attempt)
 
     async def scan(self, query: Callable[[Transaction], T]) -> T:
         """A read of many rows, which has a thread and a connection to itself."""
 
         def apart() -> T:
             with self._engine.connect() as connection, connection.begin():
-                return query(Transaction(connection, self._clock.now(), self._node))
+                return query(Transaction(connection, self._clock.now(), self.node))
 
         async with self._scans:
+            try:
+                return await in_thread(apart)
+            except Exception as error:
+                if not self.database.is_at_fault(error):
+                    raise
+            await self.read(lambda tx: tx.events.last())  # Which waits for the database.
             return await in_thread(apart)
 
     async def scrub(self) -> None:
         """Rewrite the database's files, so that they hold nothing that has been deleted."""
-        await in_thread(lambda: erasing.scrub(self._file))
+        try:
+            await in_thread(self.database.scrub)
+        except BotyardError as error:
+            raise BotyardError(
+                f"The rows are deleted, but their bytes may still be in {self.database}: {error}. "
+                "Run the command again."
+            ) from None
 
     @contextmanager
     def subscribed(self, subscriber: Callable[[Event], None]) -> Iterator[None]:
@@ -108,8 +122,14 @@ class Store:
         finally:
             self._subscribers.remove(subscriber)
 
+    def stop_waiting(self) -> None:
+        """From now on, what finds the database away fails, so that the process can end."""
+        self._reading.stop_waiting()
+        self._writing.stop_waiting()
+
     async def close(self) -> None:
         self._following.cancel()
+        self.stop_waiting()
         if self._committing:
             await asyncio.wait([self._committing])
         self._disk.shutdown()
@@ -119,42 +139,45 @@ class Store:
 
     def _read(self, query: Callable[[Transaction], T]) -> T:
         try:
-            self._reading.begin()
-            return query(Transaction(self._reading, self._clock.now(), self._node))
+            self._reading.connection.begin()
+            return query(Transaction(self._reading.connection, self._clock.now(), self.node))
         finally:
-            self._reading.rollback()
+            self._reading.roll_back()
 
     async def _commit_all(self) -> None:
         while self._queue:
-            writes, self._queue = self._queue, []
-            events = []
+            writes: list[_Write] = []
+            events: list[Event] = []
             try:
-                events = await self._commit(writes)
+                transaction = await self._writing.patiently(
+                    partial(self.database.begin_writing, thread=self._disk)
+                )
+                writes, self._queue = self._queue, []  # With those that came while the lock was awaited.
+                events = await self._commit(transaction, writes)
             except Exception as error:
+                if not writes:
+                    writes, self._queue = self._queue, []
                 for write in writes:
-                    write.error = StoreError(f"The database could not be written: {error!r}")
-                self._writing.rollback()
-                # After a failed commit, SQLAlchemy does not tell the driver.
-                self._writing.connection.rollback()
+                    write.error = StoreError(f"The database could not be written: {driver_error(error)!r}")
+                self._writing.roll_back()
             for write in writes:
                 write.report()
             self._publish(events)
 
-    async def _commit(self, writes: list[_Write]) -> list[Event]:
-        transaction = await begin_writing(self._writing)
+    async def _commit(self, transaction: sa.RootTransaction, writes: list[_Write]) -> list[Event]:
         events = [event for write in writes if not write.future.cancelled() for event in self._apply(write)]
         await asyncio.get_running_loop().run_in_executor(self._disk, transaction.commit)
         return events
 
     def _apply(self, write: _Write) -> list[Event]:
         """Run one change in a savepoint, so that its failure spares the others in the commit."""
-        tx = Transaction(self._writing, self._clock.now(), self._node)
+        tx = Transaction(self._writing.connection, self._clock.now(), self.node)
         try:
             with tx.savepoint():
                 write.result = write.change(tx)
-        except (sa.exc.OperationalError, sqlite3.OperationalError):
-            raise  # A full disk, for one, can roll back the whole transaction.
         except Exception as error:
+            if self.database.is_at_fault(error) or not self._writing.is_up:
+                raise  # A full disk, for one, can roll back the whole transaction.
             write.error = error
         return tx.emitted
 
@@ -168,10 +191,10 @@ class Store:
 
     async def _follow_other_processes(self, cursor: int) -> None:
         def unseen(tx: Transaction) -> tuple[list[Event], Event | None]:
-            return tx.events.of_others(self._node, after=cursor), tx.events.last()
+            return tx.events.of_others(self.node, after=cursor), tx.events.last()
 
         while True:
-            await asyncio.sleep(POLL_S)  # Other processes do not share our clock.
+            await asyncio.sleep(self.database.poll_s)  # Other processes do not share our clock.
             try:
                 events, newest = await self.read(unseen)
                 cursor = newest.id if newest else cursor

@@ -65,7 +65,7 @@ class Traces:
     def naming_them(self, record: type, column: str) -> set[Any]:
         """telegram:42 is not named by telegram:421, nor the operator by the ordinary word."""
         table = tables[record]
-        text = sa.type_coerce(table.c[column], sa.Text)
+        text = sa.cast(table.c[column], sa.Text)
         name = re.escape(self._principal)
         whole = re.compile(f"^{name}$" if name == LOCAL else f"{name}(?![A-Za-z0-9])")
         found = sa.select(table.c.id, text).where(text.contains(self._principal, autoescape=True))

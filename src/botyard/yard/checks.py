@@ -18,7 +18,7 @@ from botyard.models.providers import misspelling
 from botyard.models.transcription import voice_problem
 from botyard.policy.binding import Binder
 from botyard.runtime.commands import COMMANDS
-from botyard.store import database_file
+from botyard.store import database_at
 from botyard.tools import AnyTool, Catalog, UnknownTool, all_tools, find_tool
 from botyard.yard.costs import check_caps
 from botyard.yard.graphs import check_graphs
@@ -48,7 +48,7 @@ def check_names(definitions: Definitions, catalog: Catalog) -> Iterator[Problem]
     yield from _shared_accounts(definitions)
     if default := definitions.default:
         try:
-            database_file(default.spec.yard.database, definitions.root)
+            database_at(default.spec.yard.database, definitions.root)
         except BotyardError as error:
             yield default.problem(("yard", "database"), str(error))
 

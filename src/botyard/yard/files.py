@@ -20,7 +20,7 @@ from botyard.definitions.problems import in_order
 from botyard.definitions.skills import SKILLS_FOLDER
 from botyard.definitions.source import Source
 from botyard.definitions.variables import read_environment
-from botyard.store import Transaction, database_file
+from botyard.store import Database, Transaction, database_at
 from botyard.store.records import Credential, Resource
 from botyard.store.sealing import Sealer
 from botyard.store.shelf import Shelf
@@ -77,13 +77,13 @@ class Files:
         self._shelf = Shelf(None if code else _database_of(root, environ))
 
     @property
-    def database(self) -> Path | None:
+    def database(self) -> Database | None:
         """None if bot.yaml is too broken to tell."""
-        return self._shelf.file
+        return self._shelf.database
 
-    def use_database(self, file: Path) -> None:
+    def use_database(self, database: Database) -> None:
         self._shelf.close()
-        self._shelf.file = file
+        self._shelf.database = database
 
     def close(self) -> None:
         self._shelf.close()
@@ -152,7 +152,7 @@ class Files:
 
     def sealer(self) -> Sealer:
         assert self.database
-        return Sealer(read_environment(self._root, self._environ, Source(ENV_FILE)), self.database.parent)
+        return Sealer(read_environment(self._root, self._environ, Source(ENV_FILE)), self.database.state_folder)
 
     def _watched(self, seen: dict[Path, Hashable], name: str) -> Path:
         """A file that a bot file names. Raises if there is none."""
@@ -176,9 +176,9 @@ class Files:
         return self._toolsets[version]
 
 
-def _database_of(root: Path, environ: Mapping[str, str]) -> Path | None:
+def _database_of(root: Path, environ: Mapping[str, str]) -> Database | None:
     with suppress(BotyardError):  # Loading reports it.
-        return database_file(database_url(root, environ) or "", root)
+        return database_at(database_url(root, environ) or "", root)
     return None
 
 

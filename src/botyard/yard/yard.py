@@ -32,7 +32,7 @@ from botyard.runtime.setup import Setup
 from botyard.runtime.streaming.presence import Presence
 from botyard.runtime.terminal import Terminal
 from botyard.runtime.triggers.webhooks import Webhooks
-from botyard.store import Store, Transaction, database_file
+from botyard.store import Store, Transaction, database_at
 from botyard.store.records import Conversation, Input
 from botyard.tools import Scope
 from botyard.toolsets.knowledge import follow_folders
@@ -87,10 +87,10 @@ class Yard:
                 Setup(loaded.bots, loaded.catalog, self._models, self._servers, loaded.rego)
             ),
         )
-        self._database = database_file(self.setup().default.yard.database, self.root)
+        self._database = database_at(self.setup().default.yard.database, self.root)
         self._files.use_database(self._database)
         self._resources = Resources(self._files)
-        self._locks = TurnLocks(self._database)
+        self._locks = TurnLocks(getattr(self._database, "file", self._database.state_folder / "postgres"))
         self._scheduler: Scheduler | None = None
 
     async def __aenter__(self) -> Self:
@@ -101,7 +101,7 @@ class Yard:
             self._env,
             self.root,
             self._files.code,
-            self._database.parent,
+            self._database.state_folder,
             self._resources,
         )
         return self

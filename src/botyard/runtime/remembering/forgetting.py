@@ -7,7 +7,6 @@ from botyard.runtime.facilities import Facilities
 from botyard.runtime.stopping import stop
 from botyard.runtime.workspaces.removing import forget_workspaces
 from botyard.store import Transaction
-from botyard.store.store import POLL_S
 
 
 async def forget(facilities: Facilities, principal: str) -> dict[str, int]:
@@ -19,7 +18,7 @@ async def forget(facilities: Facilities, principal: str) -> dict[str, int]:
         return tx.erase(principal)
 
     if await store.write(lambda tx: _stop_their_work(tx, principal)):
-        await asyncio.sleep(5 * POLL_S)  # For `botyard run` to hear of it, while the rows are still there.
+        await asyncio.sleep(1)  # For `botyard run` to hear of it, while the rows are still there.
     await forget_workspaces(facilities, principal)
     erased = await store.write(erase)
     await store.scrub()

@@ -1,0 +1,58 @@
+"""What differs between one kind of database and another."""
+
+from abc import ABC, abstractmethod
+from concurrent.futures import Executor
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from botyard.common.errors import BotyardError
+
+
+class Database(ABC):
+    """On every kind, one writer at a time holds the whole database.
+
+    So a change may read and then write with no further lock, and events are numbered as they are committed.
+    """
+
+    state_folder: Path
+    """For what is kept in files."""
+    is_shared: bool
+    """Several nodes can serve it."""
+    poll_s: float
+    """How often the event log is read for what other processes did."""
+
+    @abstractmethod
+    def open(self) -> sa.Engine:
+        """With its tables made or migrated."""
+
+    @abstractmethod
+    def as_it_is(self) -> sa.Engine | None:
+        """For a look that neither creates nor migrates anything. None if there is nothing to look at."""
+
+    @abstractmethod
+    def writer(self, engine: sa.Engine) -> sa.Connection:
+        """A connection for `begin_writing`."""
+
+    @abstractmethod
+    async def begin_writing(self, connection: sa.Connection, thread: Executor) -> sa.RootTransaction:
+        """Wait for another process's write without holding up this one."""
+
+    @abstractmethod
+    def is_at_fault(self, error: BaseException) -> bool:
+        """Whether the database failed, rather than the statement."""
+
+    @abstractmethod
+    def has_dropped(self, connection: sa.Connection) -> bool: ...
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Rewrite its files, in which deleted rows linger. This blocks, and holds up other processes."""
+
+    def cannot_open(self, error: Exception) -> BotyardError:
+        return BotyardError(f"Cannot open the database {self}: {driver_error(error)}")
+
+
+def driver_error(error: BaseException) -> BaseException:
+    """Prepared statements raise the driver's errors, and the rest SQLAlchemy's wrappers around them."""
+    return error.orig or error if isinstance(error, sa.exc.DBAPIError) else error

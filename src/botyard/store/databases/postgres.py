@@ -1,0 +1,124 @@
+"""A yard that several nodes share."""
+
+import asyncio
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import sqlalchemy as sa
+
+from botyard.common import secrets
+from botyard.common.errors import BotyardError
+from botyard.common.extras import MissingExtra
+from botyard.store import schema
+from botyard.store.columns import metadata
+from botyard.store.databases.database import Database, driver_error
+
+WRITE_LOCK = int.from_bytes(b"botyard")
+LONGEST_PAUSE_IN_A_WRITE = "5s"
+"""Then the server ends the connection, so a node that freezes with the lock holds up the rest no longer."""
+
+_CONNECTION = {
+    "application_name": "botyard",
+    "connect_timeout": 3,
+    "tcp_user_timeout": 5000,
+    "keepalives_idle": 5,
+}
+"""The URL can override each. Statements run on the event loop, so a silent network must fail soon."""
+_TOO_LARGE = "54"
+"""A class of errors that the driver counts as operational, though only the statement is to blame."""
+
+
+class Postgres(Database):
+    is_shared = True
+    poll_s = 0.05
+
+    def __init__(self, url: str, state_folder: Path) -> None:
+        self.state_folder = state_folder
+        try:
+            self.url = sa.make_url(url).set(drivername="postgresql")
+            if "@" in (self.url.host or ""):
+                raise ValueError
+        except (ValueError, sa.exc.ArgumentError):
+            raise BotyardError(
+                "the database is not like postgresql://USER:PASSWORD@HOST:PORT/NAME. "
+                "In a password, write @ as %40."
+            ) from None
+        for password in filter(None, (self.url.password, *self.url.normalized_query.get("password", ()))):
+            if not secrets.is_ordinary("", password):  # Masking a plain word would garble every chat.
+                secrets.remember(password)
+                secrets.remember(quote(password, safe=""))
+
+    def __str__(self) -> str:
+        return self.url.set(query={}).render_as_string()
+
+    @property
+    def connect_args(self) -> dict[str, Any]:
+        return {key: value for key, value in _CONNECTION.items() if key not in self.url.query}
+
+    def open(self) -> sa.Engine:
+        # Reads see one moment, as they do in SQLite.
+        engine = self._engine(isolation_level="REPEATABLE READ", pool_pre_ping=True)
+        try:
+            self.state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with engine.execution_options(isolation_level="READ COMMITTED").begin() as connection:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(WRITE_LOCK)))
+                schema.upgrade(connection, str(self))
+        except (OSError, sa.exc.DBAPIError) as error:
+            engine.dispose()
+            raise self.cannot_open(error) from None
+        return engine
+
+    def as_it_is(self) -> sa.Engine:
+        return self._engine(isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
+
+    def writer(self, engine: sa.Engine) -> sa.Connection:
+        # Each statement must see what was committed while this transaction waited for the lock.
+        connection = engine.connect().execution_options(isolation_level="READ COMMITTED")
+        connection.exec_driver_sql(f"SET idle_in_transaction_session_timeout = '{LONGEST_PAUSE_IN_A_WRITE}'")
+        connection.commit()
+        return connection
+
+    async def begin_writing(self, connection: sa.Connection, thread: Executor) -> sa.RootTransaction:
+        transaction, cursor = connection.begin(), connection.connection.cursor()
+        cursor.execute(f"SELECT pg_try_advisory_xact_lock({WRITE_LOCK})")
+        if cursor.fetchall() != [(True,)]:
+            waiting = f"SELECT pg_advisory_xact_lock({WRITE_LOCK})"
+            await asyncio.get_running_loop().run_in_executor(thread, cursor.execute, waiting)
+        return transaction
+
+    def is_at_fault(self, error: BaseException) -> bool:
+        from psycopg import InterfaceError, OperationalError, errors
+
+        error = driver_error(error)
+        gone = (
+            OperationalError
+            | InterfaceError
+            | errors.IdleInTransactionSessionTimeout
+            | errors.ReadOnlySqlTransaction
+        )
+        return isinstance(error, gone) and not (error.sqlstate or "").startswith(_TOO_LARGE)
+
+    def has_dropped(self, connection: sa.Connection) -> bool:
+        return connection.closed or connection.invalidated or bool(connection.connection.closed)
+
+    def scrub(self) -> None:
+        try:
+            with self.as_it_is().connect() as connection:
+                quoted = map(connection.dialect.identifier_preparer.format_table, metadata.sorted_tables)
+                connection.exec_driver_sql(f"VACUUM FULL {', '.join(quoted)}")
+        except sa.exc.DBAPIError as error:
+            raise BotyardError(str(error.orig)) from None
+
+    def _engine(self, **options: Any) -> sa.Engine:
+        try:
+            return sa.create_engine(
+                self.url.set(drivername="postgresql+psycopg"),
+                connect_args=self.connect_args,
+                paramstyle="format",  # Positional, as prepared statements are.
+                hide_parameters=True,
+                **options,
+            )
+        except ImportError:
+            raise MissingExtra("postgres") from None
