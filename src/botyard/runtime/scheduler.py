@@ -23,7 +23,7 @@ from botyard.runtime.setup import Setup
 from botyard.runtime.triggers import alarm
 from botyard.runtime.triggers.firing import look_at_queue
 from botyard.runtime.watches import looking
-from botyard.store import Transaction
+from botyard.store import Transaction, gauges
 from botyard.store.records import Due, Event
 
 Handler: TypeAlias = Callable[[Transaction, Setup, Due], None]
@@ -31,6 +31,7 @@ SlowHandler: TypeAlias = Callable[[Facilities, Setup, Due], Awaitable[Callable[[
 """It does what is too slow for a transaction, and returns the change to make."""
 
 KEEP_RECEIPTS_AND_EVENTS = timedelta(days=7)
+KEEP_SENT_FILES = timedelta(days=7)
 RETRY_AFTER = timedelta(minutes=1)
 LONGEST_SLEEP = timedelta(seconds=30)
 """So that a suspended machine or a corrected clock delays nothing for long."""
@@ -46,6 +47,7 @@ def _tidy(tx: Transaction, setup: Setup, due: Due) -> None:
     tx.albums.delete_older_than(tx.now - KEEP_NOTICES)
     tx.escalations.delete_older_than(tx.now - timedelta(hours=1))
     tx.edits.delete_older_than(tx.now - KEEP_EDITS)
+    gauges.drop_sent_files(tx, tx.now - KEEP_SENT_FILES)
     forget_stale_codes(tx)
     forget_old_runs(tx)
     looking.forget_ended_watches(tx)

@@ -9,7 +9,7 @@ from botyard.models.providers import remember_keys
 from botyard.runtime.setup import Setup
 from botyard.yard.files import Files, Loaded
 
-_READ_AT_START = ("database", "http", "turns_at_once")
+_READ_AT_START = ("database", "http", "public", "turns_at_once")
 
 log = get_logger(__name__)
 

@@ -78,6 +78,11 @@ async def test_only_a_plain_image_is_shown_and_a_file_is_kept_for_a_week(serve):
             ("application/octet-stream", "attachment; filename*=UTF-8''c.html"),
         ]
         assert files[2].content == b"<script>"
+        await bot.advance(6 * 86_400)
+        assert (await client.get(links[0])).status_code == 200
+        await bot.advance(2 * 86_400)
+        assert (await client.get(links[0])).status_code == 404
+        assert (await client.get(CHAT)).text.count("A file was sent here") == 3
 
 
 async def test_a_reminder_and_a_sessions_result_arrive(serve):
