@@ -412,3 +412,29 @@ async def test_a_late_reply_brings_news_to_the_chat_but_not_the_result_again(ser
     assert len(reports(bot)) == 1
     assert await bot.advance(3600) == posted
     assert "One." in bot.model.requests[-1].prompt
+
+
+async def test_an_ended_session_is_deleted_with_its_sub_agent_and_its_schedule_stays(serve):
+    daily = Call("bot__schedule", action="create", text="Count again", every="1d")
+    invoke = Call("system__invoke_agent", agent_id="desk", prompt="Help me")
+    bot, session = await begun(serve, daily, invoke, SLEEP, done("41 crates"))
+    bot.calls["delete"] = Call("workspaces__delete_session", session_id=session.id)
+    assert "Cancel it first" in (await bot.say("delete"))[0]
+    await bot.advance(3600)
+    assert "You have no session" in (await bot.say("delete", by=OTHER))[0]
+    assert await bot.say("delete") == [f"Deleted {session.id}."]
+
+    def left(tx):
+        chats = {each.id for each in tx.conversations.find(kind="chat")}
+        rows = [*tx.entries.find(), *tx.calls.find(), *tx.inputs.find(), *tx.waits.find()]
+        return tx.conversations.count(root_id=session.id), {each.conversation_id for each in rows} - chats
+
+    assert await bot.read(left) == (0, set())
+    assert "Count again" in (await bot.advance(24 * 3600))[0]
+
+
+async def test_deleting_sessions_is_no_way_past_their_limit(serve):
+    bot, session = await begun(serve, SLEEP)
+    bot.model.queue(done("41 crates"), Call("workspaces__delete_session", session_id=session.id), "Oh.")
+    await bot.advance(3600)
+    assert "this very request" in bot.results[0].text

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from botyard.common.errors import BotyardError
 from botyard.common.words import Address
-from botyard.store import erasing, files, queries, records, remembered, runs
+from botyard.store import erasing, files, lineage, queries, records, remembered, runs
 from botyard.store.firings import PerFiring
 from botyard.store.records import Conversation, Due, Event
 from botyard.store.rows import R, Rows
@@ -138,6 +138,9 @@ class Transaction:
     def move_room(self, old: Address, new_room: str) -> None:
         queries.move_room(self._connection, old, new_room)
         self.emit("room.moved", old.bot, channel=old.channel)
+
+    def delete_conversation(self, conversation_id: str) -> None:
+        lineage.delete_conversation(self._connection, conversation_id)
 
     def traces_of(self, principal: str) -> dict[str, int]:
         return erasing.count(self._connection, principal)

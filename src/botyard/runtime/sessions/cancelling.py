@@ -10,7 +10,7 @@ from botyard.store.records import Conversation
 
 def cancel(tx: Transaction, session: Conversation) -> None:
     """Its turn, waits, children and wakes, and the sessions that it began. Its workspace stays."""
-    begun, wakes = reporting.begun_by(tx, session), _wakes(tx, session)
+    begun, wakes = reporting.begun_by(tx, session), wakes_of(tx, session)
     if not (stopping.stop(tx, session) or begun or wakes or session.status == "open"):
         raise BotyardError(f"No session '{session.id}' is under way: it is {session.status}.")
     session = tx.conversations.get(session.id)
@@ -23,7 +23,7 @@ def cancel(tx: Transaction, session: Conversation) -> None:
         cancel(tx, each)
 
 
-def _wakes(tx: Transaction, session: Conversation) -> list[Schedule]:
+def wakes_of(tx: Transaction, session: Conversation) -> list[Schedule]:
     set_here = tx.subscriptions.find(home=session.home, conversation_id=session.id, action="wake")
     triggers = (tx.triggers.get(each.trigger_id) for each in set_here)
     return [Schedule.of(tx, each) for each in triggers if each.state in ("active", "paused")]

@@ -56,6 +56,10 @@ def is_report(taken: Input) -> bool:
     return taken.origin is Origin.RESULT and (taken.key or "").startswith(_KEY)
 
 
+def awaits_reading(tx: Transaction, session: Conversation) -> bool:
+    return bool(tx.inputs.count(key=_KEY + session.id, state=("queued", "paused")))
+
+
 def task_of(tx: Transaction, session: Conversation) -> Input | None:
     return tx.inputs.first(conversation_id=session.id)
 

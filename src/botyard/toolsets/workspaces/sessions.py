@@ -13,6 +13,7 @@ from botyard.runtime.contexts import AtomicContext
 from botyard.runtime.remembering.audiences import Viewer
 from botyard.runtime.remembering.notes import folded
 from botyard.runtime.sessions.cancelling import cancel
+from botyard.runtime.sessions.deleting import delete
 from botyard.runtime.sessions.overview import Overseer, standing
 from botyard.runtime.sessions.reporting import has_read_outside_content
 from botyard.store.records import Conversation
@@ -77,7 +78,7 @@ def list_sessions(context: AtomicContext) -> str:
     return "\n".join(f"- {line}" for line in lines) or "There are no sessions here."
 
 
-@toolset.tool(permission="delete", contained=True, aliases=("delete_session",))
+@toolset.tool(permission="delete", contained=True)
 def cancel_session(context: AtomicContext, session_id: str) -> str:
     """Stop a session for good. Its workspace stays."""
     tx, session = context.step.tx, _overseer(context).to_cancel(session_id)
@@ -88,6 +89,17 @@ def cancel_session(context: AtomicContext, session_id: str) -> str:
         raise ToolError("You are part of that session. To end your task, call task_complete.")
     cancel(tx, session)
     return f"Cancelled {session.id}."
+
+
+@toolset.tool(permission="delete", contained=True)
+def delete_session(context: AtomicContext, session_id: str) -> str:
+    """Delete an ended session and its log. Its workspace stays."""
+    step, session = context.step, _overseer(context).to_cancel(session_id)
+    # Or else `limits.sessions`, which counts them, would never be reached.
+    if session.cause in (step.input.budget_id, step.tx.conversations.get(step.conversation.root_id).cause):
+        raise ToolError("That session follows from this very request. It can be deleted at a later one.")
+    delete(step.tx, session)
+    return f"Deleted {session.id}."
 
 
 @toolset.tool(permission="read")
