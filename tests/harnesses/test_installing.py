@@ -118,6 +118,30 @@ async def test_shared_parts_join_a_bot_and_their_python_follows_a_sync(bench):
     assert greeting() == "good day"
 
 
+async def test_its_modules_and_the_yard_s_may_share_a_name(bench):
+    tools = """
+        import json, manners.deep
+        from botyard import tool
+        @tool
+        def {name}():
+            "Say."
+            from shared_words import WORD
+            return json.dumps([WORD, manners.deep.WORD])
+    """
+
+    def files(name):
+        modules = {"shared_words.py": f"WORD = {name!r}", "manners/deep.py": "from shared_words import WORD"}
+        return {f"{name}.py": tools.format(name=name), **modules}
+
+    bench.write("bot.yaml", "id: desk\ninstructions: Help.\ncatalog: {ours: {python: ours.py}}")
+    for name, text in files("ours").items():
+        bench.write(name, text)
+    await bench.install({"shared.yaml": "catalog: {theirs: {python: theirs.py}}", **files("theirs")})
+    for name in ("theirs", "ours"):
+        (say,) = bench.files.load().catalog[name]
+        assert say() == f'["{name}", "{name}"]'
+
+
 async def test_its_python_cannot_take_a_name_that_the_yard_uses_for_a_built_in_tool(bench):
     bench.write("bot.yaml", "id: desk\ninstructions: Help.\npermissions: {memory: deny}")
     tools = "from botyard import tool\n@tool\ndef memory():\n    'Free memory.'"

@@ -27,7 +27,6 @@ from botyard.store.shelf import Shelf
 from botyard.tools import Catalog, Toolset, load_python_toolset
 from botyard.yard.catalog import build_catalog
 from botyard.yard.checks import check_names
-from botyard.yard.imports import forget_folder, own_imports
 from botyard.yard.policies import load_rego
 from botyard.yard.skills import with_skills
 
@@ -110,11 +109,7 @@ class Files:
 
         Unless `run_code`, a Python toolset that has not been run yet is taken to have no tools.
         """
-        try:
-            return self._load(replace(self._stored, harnesses={name: folder}), {}, [], run_code=run_code)
-        finally:
-            if folder:
-                forget_folder(folder)
+        return self._load(replace(self._stored, harnesses={name: folder}), {}, [], run_code=run_code)
 
     def try_out(self, tx: Transaction, drafts: Mapping[Path, str | None]) -> Loaded:
         """What would be loaded, were the transaction committed and these the files' texts."""
@@ -152,7 +147,9 @@ class Files:
 
     def sealer(self) -> Sealer:
         assert self.database
-        return Sealer(read_environment(self._root, self._environ, Source(ENV_FILE)), self.database.state_folder)
+        return Sealer(
+            read_environment(self._root, self._environ, Source(ENV_FILE)), self.database.state_folder
+        )
 
     def _watched(self, seen: dict[Path, Hashable], name: str) -> Path:
         """A file that a bot file names. Raises if there is none."""
@@ -169,8 +166,8 @@ class Files:
         if version not in self._toolsets:
             if not run_code:
                 return Toolset()
-            with own_imports(file, self.code / HARNESSES_FOLDER):
-                self._toolsets[version] = load_python_toolset(file)
+            in_a_harness = file.is_relative_to((self.code / HARNESSES_FOLDER).resolve())
+            self._toolsets[version] = load_python_toolset(file, apart=in_a_harness)
         if not list(self._toolsets[version]):
             raise BotyardError(f"{name} has no tools. Put @tool on a function with a docstring.")
         return self._toolsets[version]
