@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from botyard.channel import Incoming
 from botyard.common.errors import BotyardError
-from botyard.common.words import A2A, API, LOCAL, Role
+from botyard.common.words import A2A, API, CONSOLE, LOCAL, Role
 from botyard.runtime.commands import COMMANDS, Speaker, Typed
 from botyard.runtime.outbox import post_once
 
@@ -12,7 +12,7 @@ MINUTE = timedelta(minutes=1)
 
 
 class OverLimit(BotyardError):
-    """For a sender whose protocol has errors."""
+    """For a sender whose protocol has errors, or whose form then keeps the text."""
 
 
 def refused(speaker: Speaker, event: Incoming, command: Typed | None, sent_at: datetime) -> bool:
@@ -39,7 +39,7 @@ def refused(speaker: Speaker, event: Incoming, command: Typed | None, sent_at: d
         why = f"{limits.queue_depth} messages are waiting here. I skip new ones until I catch up."
     else:
         return False
-    if speaker.chat.channel in (A2A, API):
+    if speaker.chat.channel in (A2A, API, CONSOLE):
         raise OverLimit(f"Sorry, {why}")
     post_once(tx, speaker.chat, about, f"Sorry, {why}", speaker.budget_id)
     return True

@@ -48,10 +48,11 @@ class Spent:
 def spent(tx: Transaction, bots: Collection[str], start: datetime, end: datetime) -> dict[str, Spent]:
     """By bot. Naming them lets the index be used."""
     unpriced = sa.case((_spending.usd.is_(None), _spending.input_tokens + _spending.output_tokens), else_=0)
-    sums = sa.select(_spending.bot, sa.func.total(_spending.usd), sa.func.sum(unpriced)).where(
+    sums = sa.select(_spending.bot, sa.func.sum(_spending.usd), sa.func.sum(unpriced)).where(
         _spending.bot.in_(bots), _spending.created_at >= start, _spending.created_at < end
     )
-    return {bot: Spent(*rest) for bot, *rest in tx._connection.execute(sums.group_by(_spending.bot))}
+    rows = tx._connection.execute(sums.group_by(_spending.bot))
+    return {bot: Spent(usd or 0, int(tokens)) for bot, usd, tokens in rows}
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 import asyncio
 import re
 
+import pytest
+
 from botyard.service.console.pages import chat
 from botyard.testing.script import Call, Hang
 from botyard.testing.server import until
@@ -63,6 +65,7 @@ async def test_buttons_answer_and_approve_and_then_go(serve):
     assert (bot.results[0].text, buttons(page)) == ("42", {})
 
 
+@pytest.mark.usefixtures("database_url")
 async def test_only_a_plain_image_is_shown_and_a_file_is_kept_for_a_week(serve):
     bot = await serve(ANY_PORT + "toolsets: [files]")
     for name in ("å.png", "b.svg", "c.html"):
@@ -125,6 +128,7 @@ async def test_history_is_paged_and_bad_requests_say_why(serve, monkeypatch):
         earlier = await client.get(re.search(r'href="([^"]*)">Earlier', page)[1])
         assert (said(earlier.text), said(page)) == (["One", "1"], ["Two", "2"])
         assert "Write a message first" in (await client.post(CHAT, data={"text": " "})).text
+        assert "over 50,000 characters" in (await client.post(CHAT, data={"text": "x" * 50_001})).text
         assert "There is no bot" in (await client.get("/chat/dusk")).text
         for path, status in (("?before=x", 400), ("/files/1", 404), (f"/files/{2**70}", 400)):
             assert (await client.get(CHAT + path)).status_code == status

@@ -3,6 +3,8 @@
 import re
 from datetime import date, timedelta
 
+import pytest
+
 from botyard.channel import Misconfigured, Unavailable
 from botyard.service.console.charts import OTHERS, Chart
 from botyard.store.records import Spend
@@ -56,6 +58,7 @@ async def test_the_queue_counts_what_is_where(serve):
     bot.clock.advance(60)
 
 
+@pytest.mark.usefixtures("database_url")
 async def test_spending_is_charted_by_the_yards_days_and_held_against_the_cap(serve):
     bot = await serve(ANY_PORT + "timezone: Pacific/Auckland\nlimits: {usd_per_day: 2}")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
@@ -32,7 +33,13 @@ def render(template: str, values: Mapping[str, Any]) -> str:
 
 
 def markdown(text: str) -> Markup:
-    return Markup(_MARKDOWN.render(redact(text)))
+    return _as_html(redact(text))
+
+
+@lru_cache(128)
+def _as_html(text: str) -> Markup:
+    """A live page shows the same messages again at every change, and parsing them holds up the loop."""
+    return Markup(_MARKDOWN.render(text))
 
 
 @pass_context

@@ -10,6 +10,7 @@ from aiohttp import web
 from botyard.common.errors import BotyardError
 from botyard.common.extras import import_extra
 from botyard.runtime.listener import Port
+from botyard.service.api.errors import with_json_refusals
 from botyard.service.http import bridge, guard
 from botyard.yard import Yard
 
@@ -38,6 +39,10 @@ class Site:
             self._closing.set()
 
     async def _answer(self, request: web.BaseRequest, port: Port) -> web.StreamResponse:
+        answering = self._route(request, port)
+        return await (with_json_refusals(answering) if request.path.startswith("/api/") else answering)
+
+    async def _route(self, request: web.BaseRequest, port: Port) -> web.StreamResponse:
         part = _PARTS.get(request.path.split("/")[1], _CONSOLE)
         if port == "public" and part != _A2A:
             return web.Response(status=404)
