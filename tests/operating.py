@@ -1,7 +1,7 @@
 """Using the console's forms as a browser would, from what a page really holds."""
 
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html.parser import HTMLParser
 from textwrap import dedent
 
@@ -46,6 +46,8 @@ class Page(HTMLParser):
         self._id = given.get("id", self._id)
         if tag == "form":
             self.forms.append(Form(self._client, given["action"], self._id))
+        elif tag == "button" and "formaction" in given:
+            self.forms.append(replace(self.forms[-1], action=given["formaction"]))
         elif tag == "input" and given.get("type") == "checkbox":
             self.forms[-1].boxes.append(given["value"])
             if "checked" in given:

@@ -60,6 +60,16 @@ class Slot:
         return not any(self.binder.listing(mount).problem for mount in self.mounts)
 
     @cached_property
+    def other_ways(self) -> list[str]:
+        """The bindings that also give its tools and, if it has settings to lose, `discover`."""
+        binder, own = self.binder, {each.id for each in self.choices if each.ticked}
+        others = (each for each in binder.agent.toolsets or () if each is not self.binding)
+        ways = [each.id for each in others if own & {bound.tool.id for bound in binder.bound_by(each)}]
+        if has_settings(self.binding) and own & {each.tool.id for each in binder.discoverable()}:
+            ways.append("discover")
+        return list(dict.fromkeys(ways))
+
+    @cached_property
     def choices(self) -> list[Choice]:
         binding, catalog = self.binding, self.binder.catalog
         ticked = self._tools(binding.tools)
@@ -97,6 +107,10 @@ class Slot:
     def _tools(self, names: list[str]) -> dict[str, AnyTool]:
         bound = self.binder.bound_by(self.binding.model_copy(update={"tools": names}))
         return {each.tool.id: each.tool for each in bound}
+
+
+def has_settings(binding: Binding) -> bool:
+    return bool(binding.model_fields_set - {"id", "tools"})
 
 
 def slots(binder: Binder) -> list[Slot]:

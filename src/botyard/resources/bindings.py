@@ -6,14 +6,12 @@ from typing import Any
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
 from botyard.policy.binding import Binder
-from botyard.policy.choices import Slot, bindable, slots
+from botyard.policy.choices import Slot, bindable, has_settings, slots
 from botyard.resources.changes import Change
 from botyard.resources.finding import Found
 from botyard.resources.kinds import BOT, KINDS
 from botyard.resources.values import in_full, patched, shape_at
 from botyard.tools import Listing, Mount
-
-_NOT_SETTINGS = {"id", "tools"}
 
 
 class Bindings:
@@ -39,8 +37,7 @@ class Bindings:
         priorities = [
             each.priority
             for each in binder.bindings()
-            if each.model_fields_set - _NOT_SETTINGS
-            and catalog.parts(each.id).keys() & catalog.parts(toolset)
+            if has_settings(each) and catalog.parts(each.id).keys() & catalog.parts(toolset)
         ]
         new = {"id": toolset, "priority": str(min(priorities) - 1)} if priorities else toolset
         return self._list([*self._written(), new])

@@ -126,7 +126,9 @@ class Resources:
         if (file := self._loader.load().definitions.bots.get(bot)) is None:
             return ""
         place = located(file.problem(at, ""))
-        return f"{place.file}:{place.line}" if place.line else "the database"
+        if not place.line:
+            return "the database"
+        return f"{place.file}:{place.line}" if at else place.file
 
     def harnesses(self, store: Store, principal: str) -> Harnesses:
         if not _owns_yard(principal, self._loader.load()):

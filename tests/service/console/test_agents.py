@@ -114,6 +114,7 @@ async def test_one_tool_is_taken_from_all_and_an_overlapping_toolset_keeps_its_h
         bot.write("bot.yaml", HEAD + yaml.replace("all", "{id: all, hosts: [a.example]}"))
         await (await page(TOOLS)).form("/bind").send(toolset="research")
         assert toolbox(bot).offered["web__web_fetch"].binding.hosts == ["a.example"]
+        assert "also come through research" in (await page(TOOLS)).text
 
 
 async def test_an_edit_by_hand_is_never_overwritten(serve):

@@ -1,6 +1,7 @@
 """The operator's changes to single notes, whoever wrote them."""
 
 from botyard.common.errors import BotyardError
+from botyard.common.secrets import redact
 from botyard.common.words import Role
 from botyard.runtime.remembering.audiences import Viewer
 from botyard.runtime.remembering.notes import Notes
@@ -11,7 +12,7 @@ from botyard.store.records import Memory
 def note_as_seen(tx: Transaction, note_id: int, text: str) -> Memory:
     """An agent may have changed it since, and a deleted note's id may have gone to another."""
     note = tx.memories.first(id=note_id)
-    if note is None or note.text.split() != text.split():
+    if note is None or redact(note.text).split() != text.split():
         raise BotyardError("That note has been changed or forgotten meanwhile. Reload the page.")
     return note
 
