@@ -106,7 +106,7 @@ class Bindings:
             shape = shape_at(self._agent.shape, "toolsets")
             return self._list(
                 [
-                    _short(patched(each, fields, shape)) if each["id"] == slot.binding.id else each
+                    patched(each, fields, shape) if each["id"] == slot.binding.id else each
                     for each in self._written()
                 ]
             )
@@ -116,7 +116,7 @@ class Bindings:
             raise BotyardError(
                 f"The {key} of {slot.binding.id} are written with a ${{NAME}}. Edit them by hand."
             )
-        return self._change.put(found, _short(patched(found.value, fields, found.shape)))
+        return self._change.put(found, patched(found.value, fields, found.shape))
 
     def _written(self) -> list[Any]:
         """The list in the agent's own home or, if it has none, its default tools spelled out."""
@@ -127,7 +127,3 @@ class Bindings:
 
     def _list(self, bindings: list[Any]) -> str:
         return self._change.put(self._agent, self._agent.value | {"toolsets": bindings})
-
-
-def _short(binding: dict[str, Any]) -> Any:
-    return binding["id"] if list(binding) == ["id"] else binding

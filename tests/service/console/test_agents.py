@@ -70,6 +70,15 @@ toolsets:
         assert ("misc__calculate" in offered(bot), "# sums" in written(bot)) == (True, True)
 
 
+async def test_binding_every_tool_keeps_the_comment_on_the_binding(serve):
+    async with operating(serve, "toolsets:\n  - id: web  # for links\n    tools: [web_fetch]\n") as (
+        bot,
+        page,
+    ):
+        await (await page(TOOLS)).form("/choose-all").send()
+        assert written(bot) == "toolsets:\n  - id: web  # for links\n"
+
+
 @pytest.mark.parametrize("agent", ["desk", "aide"])
 async def test_a_first_change_keeps_the_core_preset(serve, agent):
     async with operating(serve, "agents: {aide: {instructions: Aid.}}\n") as (bot, page):
