@@ -6,7 +6,6 @@ import pytest
 
 from botyard.common.words import LOCAL, Surface
 from botyard.policy.binding import CORE_PRESET
-from botyard.policy.reach import is_confined
 from botyard.resources import Target
 from botyard.store.records import ANYONE, Grant
 from mcp_servers import plain
@@ -202,7 +201,7 @@ async def test_revoking_a_host_or_a_folder_never_widens_a_binding(serve):
         for _ in range(2):
             await (await page(TOOLS)).form("/revoke-folder").send()
         (mount,) = toolbox(bot).mounts
-        assert ("notes" in written(bot), is_confined(mount.entry, mount.grants)) == (False, True)
+        assert ("notes" in written(bot), mount.grants.confines) == (False, True)
 
 
 async def test_only_the_grants_that_an_agent_holds_are_listed_and_each_can_be_revoked(serve):
