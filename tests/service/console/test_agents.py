@@ -143,9 +143,9 @@ async def test_an_edit_that_would_break_the_yard_is_refused_in_the_loaders_words
     yaml = "toolsets: [&shared {id: web}]\nagents: {aide: {instructions: Aid., toolsets: [*shared]}}\n"
     async with operating(serve, yaml) as (bot, page):
         assert "anchor" in await (await page(TOOLS)).form("/choose").send(400, tool=["web__web_fetch"])
-        yaml = "toolsets: [{id: web, aliases: {web_fetch: get}}]\npermissions: {get: deny}\n"
+        yaml = "toolsets: [{id: web, aliases: {web_fetch: grab}}]\npermissions: {grab: deny}\n"
         bot.write("bot.yaml", HEAD + yaml)
-        assert "no tool 'get'" in await (await page(TOOLS)).form("/unbind").send(400)
+        assert "no tool 'grab'" in await (await page(TOOLS)).form("/unbind").send(400)
         assert written(bot) == yaml
 
 
