@@ -12,7 +12,7 @@ from botyard.cli import app
 from botyard.common.enclosures import Upload
 from botyard.runtime.keeping import ATTACHMENTS, RESULTS, keep
 from botyard.runtime.outbox import post
-from botyard.store import erasing, traces
+from botyard.store import erasing, lineage, traces
 from botyard.store.columns import tables
 from botyard.testing.script import Call, Hang
 from harness import MEMBER, OTHER, OWNER, STRANGER, WHOAMI
@@ -166,11 +166,11 @@ async def test_a_block_and_the_bots_notes_stay_and_a_pairing_goes(bot):
 
 
 def test_every_table_is_accounted_for():
-    """If this fails for a new table or column, teach store/traces.py about it."""
+    """If this fails for a new table or column, teach store/traces.py or store/lineage.py about it."""
     columns = {name for table in tables.values() for name in table.c.keys()}  # noqa: SIM118
     columns.remove("workspace_id")  # Another person's session does not go with a workspace that it used.
-    assert {name for name in columns if name.endswith("_id")} <= traces.PARENTS.keys()
+    assert {name for name in columns if name.endswith("_id")} <= lineage.PARENTS.keys()
     assert {name for name in columns if name.endswith("_by")} <= set(erasing.CREDITS)
-    followed = {*traces.WHOSE, *traces.PARENTS}
+    followed = {*traces.WHOSE, *lineage.PARENTS}
     others = {table.name for table in tables.values() if followed.isdisjoint(table.c.keys())}
     assert others == IMPERSONAL | FOUND_BY_HAND

@@ -5,8 +5,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from botyard.store.columns import tables
-from botyard.store.records import Block, Call, Conversation, Spend, Wait
-from botyard.store.traces import Traces, among
+from botyard.store.lineage import among
+from botyard.store.records import Block, Call, Conversation, Wait
+from botyard.store.traces import Traces
 
 NOBODY = "erased"
 """Who did what stays."""
@@ -26,15 +27,12 @@ def erase(connection: sa.Connection, principal: str) -> dict[str, int]:
     def update(record: type, *where: sa.ColumnElement[bool], **values: Any) -> None:
         connection.execute(sa.update(tables[record]).where(*where).values(values))
 
-    for record, ids in traces.ids.items():
-        connection.execute(sa.delete(tables[record]).where(among(tables[record].c.id, ids)))
+    traces.delete()
     for record, table in tables.items():
         for name in (name for name in CREDITS if name in table.c and (record, name) != (Block, "principal")):
             update(record, table.c[name] == principal, **{name: NOBODY})
 
-    here, calls, spending = (tables[each].c for each in (Conversation, Call, Spend))
-    gone = among(spending.conversation_id, traces.ids[Conversation])
-    update(Spend, gone, conversation_id="", root_id="")
+    here, calls = tables[Conversation].c, tables[Call].c
     # Other people's calls may have listed or recalled what the person said.
     update(Call, among(calls.id, traces.naming_them(Call, "result")), result="(This result has been erased.)")
     update(Conversation, among(here.serving, traces.ids[Wait]), serving=None)

@@ -4,8 +4,7 @@ It goes by the names of columns, so it covers a new table that names its people 
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,25 +12,9 @@ import sqlalchemy as sa
 from botyard.common.words import LOCAL, Audience
 from botyard.store import records
 from botyard.store.columns import tables
+from botyard.store.lineage import SPARED, Lineage, among
 
 WHOSE = ("principal", "actor", "audience")
-PARENTS: dict[str, type] = {
-    "conversation_id": records.Conversation,
-    "root_id": records.Conversation,
-    "parent_id": records.Conversation,
-    "folder": records.Conversation,
-    "input_id": records.Input,
-    "budget_id": records.Budget,
-    "entry_id": records.Entry,
-    "call_id": records.Call,
-    "wait_id": records.Wait,
-    "post_id": records.Post,
-    "trigger_id": records.Trigger,
-    "article_id": records.Article,
-    "run_id": records.GraphRun,
-}
-"""A row goes with the one that such a column points to."""
-SPARED = (records.Block, records.Spend)
 
 _NAMED_IN: dict[type, str] = {
     records.Post: "text",
@@ -42,22 +25,15 @@ _NAMED_IN: dict[type, str] = {
 """A row goes if this column has the principal in it."""
 
 
-def among(column: sa.ColumnElement[Any], values: Collection[Any]) -> sa.ColumnElement[bool]:
-    """For more values than a statement can have parameters."""
-    return column.in_(sa.bindparam(None, list(values), column.type, expanding=True, literal_execute=True))
-
-
-class Traces:
+class Traces(Lineage):
     def __init__(self, connection: sa.Connection, principal: str) -> None:
-        self._connection = connection
+        super().__init__(connection)
         self._principal = principal
-        self.ids: dict[type, set[Any]] = defaultdict(set)
-        """The rows to delete."""
         self._find_their_own()
         self.shared = self._conversations_they_spoke_in()
         """The conversations that stay, without their turns."""
         self._find_what_their_turns_left()
-        self._find_descendants()
+        self.add_descendants()
         self._find_what_turns_enclose()
         subjects = self.ids[records.Trigger] | self.ids[records.Wait]
         self._add(records.Due, among(tables[records.Due].c.subject, subjects))
@@ -131,16 +107,6 @@ class Traces:
         )
         return {(channel, f"@{person}", ""), *map(tuple, self._connection.execute(known))}
 
-    def _find_descendants(self) -> None:
-        followed: dict[type, set[Any]] = defaultdict(set)
-        while any((fresh := {each: self.ids[each] - followed[each] for each in PARENTS.values()}).values()):
-            for parent, ids in fresh.items():
-                followed[parent] |= ids
-            for record, table in tables.items():
-                for name, parent in PARENTS.items():
-                    if name in table.c and fresh[parent] and record not in SPARED:
-                        self._add(record, among(table.c[name], fresh[parent]))
-
     def _find_what_turns_enclose(self) -> None:
         """In a shared chat, only a turn's prompts and calls say which images and kept files are its own."""
         entries, calls, files = (tables[each].c for each in (records.Entry, records.Call, records.File))
@@ -158,14 +124,3 @@ class Traces:
                 # Anybody can mention a file. The prompt that brought it was stored in the same commit.
                 brought = among(files.path, named) & (files.updated_at == at)
                 self._add(records.File, among(files.folder, self.shared) & brought)
-
-    def _add(self, record: type, condition: sa.ColumnElement[bool]) -> None:
-        self.ids[record] |= self._scalars(sa.select(tables[record].c.id).where(condition))
-
-    def _column(self, record: type, name: str) -> set[Any]:
-        """Its values in the rows that have been found."""
-        columns = tables[record].c
-        return self._scalars(sa.select(columns[name]).where(among(columns.id, self.ids[record])))
-
-    def _scalars(self, select: sa.Select[Any]) -> set[Any]:
-        return set(self._connection.scalars(select))
