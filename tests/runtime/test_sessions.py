@@ -438,3 +438,12 @@ async def test_deleting_sessions_is_no_way_past_their_limit(serve):
     bot.model.queue(done("41 crates"), Call("workspaces__delete_session", session_id=session.id), "Oh.")
     await bot.advance(3600)
     assert "this very request" in bot.results[0].text
+
+
+async def test_logs_name_a_sessions_sub_agents_and_read_them(serve):
+    bot, session = await begun(serve, Call("system__invoke_agent", agent_id="desk", prompt="Help me"), SLEEP)
+    bot.calls["logs"] = Call("workspaces__logs", session_id=session.id)
+    (child,) = re.findall(r"Sub-agent `(\w+)` desk, done", (await bot.say("logs"))[0])
+    bot.calls["logs"] = Call("workspaces__logs", session_id=child)
+    assert "desk: Hello." in (await bot.say("logs"))[0]
+    assert "You have no session" in (await bot.say("logs", by=OTHER))[0]

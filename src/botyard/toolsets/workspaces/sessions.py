@@ -21,6 +21,7 @@ from botyard.tools import ToolError, Toolset
 from botyard.toolsets.parameters import Text
 
 LONGEST_LOG_LINE = 500
+MOST_CHILDREN_NAMED = 20
 
 toolset = Toolset()
 
@@ -104,13 +105,17 @@ def delete_session(context: AtomicContext, session_id: str) -> str:
 
 @toolset.tool(permission="read")
 def logs(context: AtomicContext, session_id: str, last: Annotated[int, Field(ge=1, le=200)] = 20) -> str:
-    """Read the last steps of a session."""
+    """Read the last steps of a session, or of one of its sub-agents."""
     _check_belongs_here(context)
-    session = _overseer(context).to_read(session_id)
-    lines = logbook.lines_of(context.step.tx, session, context.scope.zone, last)
+    tx, own = context.step.tx, {"kind": "child", "bot": context.bot}  # Another bot's work is its own.
+    child = tx.conversations.first(id=session_id.lower(), **own)
+    session = _overseer(context).to_read(child.root_id if child else session_id)
+    lines = logbook.lines_of(tx, child or session, context.scope.zone, last)
     kept = (replace(each, text=_unless_forgotten(context, session, each.text)) for each in lines)
     heading = _unless_forgotten(context, session, _shown(context, session))
-    return "\n".join([heading, *(logbook.as_text(each, LONGEST_LOG_LINE) for each in kept)])
+    children = sorted(tx.conversations.find(root_id=session.id, **own), key=lambda each: each.created_at)
+    named = [f"Sub-agent `{each.id}` {each.agent}, {each.status}" for each in children[-MOST_CHILDREN_NAMED:]]
+    return "\n".join([heading, *named, *(logbook.as_text(each, LONGEST_LOG_LINE) for each in kept)])
 
 
 def _fence(context: AtomicContext) -> tuple[str, ...]:
