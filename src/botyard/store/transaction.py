@@ -10,6 +10,7 @@ from botyard.common.errors import BotyardError
 from botyard.common.words import Address
 from botyard.store import erasing, files, lineage, queries, records, remembered, runs
 from botyard.store.firings import PerFiring
+from botyard.store.leasing import LeaseRows
 from botyard.store.records import Conversation, Due, Event
 from botyard.store.rows import R, Rows
 
@@ -54,6 +55,7 @@ class Transaction:
     grants = _plain(records.Grant)
     graph_runs = _plain(records.GraphRun)
     inputs = _Table(queries.Paged[records.Input], records.Input)
+    leases = _Table(LeaseRows, records.Lease)
     logins = _plain(records.Login)
     media = _plain(records.Media)
     memories = _Table(remembered.Memories, records.Memory)

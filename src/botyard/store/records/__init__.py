@@ -21,6 +21,7 @@ from botyard.store.records.graphs import GraphRun, NodeRun
 from botyard.store.records.history import Event, Spend
 from botyard.store.records.ids import new_id
 from botyard.store.records.knowledge import Article, Passage
+from botyard.store.records.leases import Lease
 from botyard.store.records.machines import CodingSession
 from botyard.store.records.memories import Memory, Omission, Skill
 from botyard.store.records.resources import Resource, Version
@@ -54,6 +55,7 @@ __all__ = [
     "Grant",
     "GraphRun",
     "Input",
+    "Lease",
     "Login",
     "Media",
     "Memory",
