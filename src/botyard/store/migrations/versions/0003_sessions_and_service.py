@@ -98,6 +98,16 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "leases",
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("node", sa.Text, nullable=False),
+        sa.Column("host", sa.Text, nullable=False),
+        sa.Column("epoch", Whole, nullable=False),
+        sa.Column("expires_at", sa.DateTime, nullable=False),
+        sa.Column("report", sa.JSON, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_leases"),
+    )
+    op.create_table(
         "node_runs",
         sa.Column("id", Whole, nullable=False),
         sa.Column("wait_id", sa.Text, nullable=False),
