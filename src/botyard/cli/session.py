@@ -89,6 +89,9 @@ def logs(
     session_id: Id,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing until it ends.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Do not shorten long texts.")] = False,
+    details: Annotated[
+        bool, typer.Option("--details", help="Add model requests, decisions and children.")
+    ] = False,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print JSON. With --follow, an object a line.")
     ] = False,
@@ -97,7 +100,10 @@ def logs(
     """Print a session's inputs, replies, calls, waits and results."""
     from botyard.cli.session_logs import print_logs
 
-    in_yard(directory, lambda yard: print_logs(yard, session_id, follow=follow, full=full, as_json=as_json))
+    in_yard(
+        directory,
+        lambda yard: print_logs(yard, session_id, follow=follow, full=full, details=details, as_json=as_json),
+    )
 
 
 @app.command()

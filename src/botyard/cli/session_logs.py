@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sys
+from dataclasses import fields
 from typing import Any
 
 from botyard.cli.app import printable
@@ -15,12 +16,14 @@ LONGEST_LINE = 1000
 _ENDED = ("done", "failed", "cancelled")
 
 
-async def print_logs(yard: Yard, session_id: str, *, follow: bool, full: bool, as_json: bool) -> None:
+async def print_logs(
+    yard: Yard, session_id: str, *, follow: bool, full: bool, details: bool, as_json: bool
+) -> None:
     """The log goes to stdout, and how the session stands to stderr."""
 
     def look(tx: Transaction) -> tuple[list[logbook.Line], Standing]:
         session = find_session(tx, session_id)
-        return logbook.lines_of(tx, session), standing(tx, session)
+        return logbook.lines_of(tx, session, details=details), standing(tx, session)
 
     if as_json and not follow:
         lines, _ = await yard.store.read(look)
@@ -46,4 +49,7 @@ async def print_logs(yard: Yard, session_id: str, *, follow: bool, full: bool, a
 
 
 def _as_data(line: logbook.Line) -> dict[str, Any]:
-    return vars(line) | {"at": line.at and line.at.isoformat(timespec="seconds")}
+    """Without the details that it does not have."""
+    unset = {each.name: each.default for each in fields(line)}
+    data = {name: value for name, value in vars(line).items() if value != unset[name]}
+    return data | {"at": line.at and line.at.isoformat(timespec="seconds")}

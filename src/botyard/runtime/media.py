@@ -27,6 +27,10 @@ _OPENINGS = {
 }
 
 
+def type_of(content: bytes) -> str | None:
+    return next((name for name, opening in _OPENINGS.items() if re.match(opening, content)), None)
+
+
 def store(
     tx: Transaction, conversation_id: str, text: str, images: Sequence[Image], most: int = MOST_IN_MESSAGE
 ) -> tuple[str, tuple[int, ...]]:
@@ -34,10 +38,7 @@ def store(
     lines: list[str] = []
     ids: list[int] = []
     for position, image in enumerate(images):
-        # Providers refuse an image whose stated type is wrong, so the bytes decide.
-        media_type = next(
-            (name for name, opening in _OPENINGS.items() if re.match(opening, image.data)), None
-        )
+        media_type = type_of(image.data)  # Providers refuse an image whose stated type is wrong.
         if len(ids) == most:
             lines.append(f"[{len(images) - position} more left out: the limit is {most} images.]")
             break

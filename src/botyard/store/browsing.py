@@ -1,17 +1,18 @@
-"""What the operator looks through: conversations, transcripts, and what awaits them."""
+"""What the operator looks through: conversations, their totals, and what awaits them."""
 
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from botyard.store.columns import tables
-from botyard.store.records import Call, Conversation, Entry, Input, Post, Spend, Wait
+from botyard.store.records import Call, Conversation, Input, Post, Spend, Wait
 from botyard.store.transaction import Transaction
 
 R = TypeVar("R")
 
-_calls, _conversations, _entries, _inputs, _posts, _spending, _waits = (
-    tables[each].c for each in (Call, Conversation, Entry, Input, Post, Spend, Wait)
+_calls, _conversations, _inputs, _posts, _spending, _waits = (
+    tables[each].c for each in (Call, Conversation, Input, Post, Spend, Wait)
 )
 
 # A child's failure is its parent's to deal with, and a firing's is in its schedule's history.
@@ -28,21 +29,21 @@ _AWAITS_A_PERSON = sa.and_(
 )
 
 
-def _all(record: type[R]) -> sa.Select[Any]:
+def every(record: type[R]) -> sa.Select[Any]:
     return sa.select(tables[record])
 
 
-def _rows(tx: Transaction, record: type[R], select: sa.Select[Any]) -> list[R]:
+def rows(tx: Transaction, record: type[R], select: sa.Select[Any]) -> list[R]:
     return [record(**row) for row in tx._connection.execute(select).mappings()]
 
 
 def failed_inputs(tx: Transaction, most: int | None, **where: Any) -> list[Input]:
-    select = _all(Input).filter_by(**where).where(IS_A_FAILED_INPUT)
-    return _rows(tx, Input, select.order_by(_inputs.created_at.desc(), _inputs.id.desc()).limit(most))
+    select = every(Input).filter_by(**where).where(IS_A_FAILED_INPUT)
+    return rows(tx, Input, select.order_by(_inputs.created_at.desc(), _inputs.id.desc()).limit(most))
 
 
 def failed_posts(tx: Transaction, most: int | None) -> list[Post]:
-    return _rows(tx, Post, _all(Post).filter_by(state="failed").order_by(_posts.id.desc()).limit(most))
+    return rows(tx, Post, every(Post).filter_by(state="failed").order_by(_posts.id.desc()).limit(most))
 
 
 def dismiss_failures(tx: Transaction) -> int:
@@ -53,9 +54,10 @@ def dismiss_failures(tx: Transaction) -> int:
     return sum(tx._connection.execute(each.values(state="dismissed")).rowcount for each in changes)
 
 
-def waits_for_people(tx: Transaction, most: int | None = None) -> list[Wait]:
+def waits_for_people(tx: Transaction, most: int | None = None, **where: Any) -> list[Wait]:
     """The oldest first."""
-    return _rows(tx, Wait, _all(Wait).where(_AWAITS_A_PERSON).order_by(_waits.created_at).limit(most))
+    select = every(Wait).filter_by(**where).where(_AWAITS_A_PERSON)
+    return rows(tx, Wait, select.order_by(_waits.created_at).limit(most))
 
 
 def count_awaiting(tx: Transaction) -> int:
@@ -72,5 +74,54 @@ def calls_on_budget(tx: Transaction, turn: Input) -> list[Call]:
     turns = sa.select(_inputs.id).where(
         _inputs.conversation_id.in_(family), _inputs.budget_id == turn.budget_id
     )
-    select = _all(Call).where(_calls.conversation_id.in_(family), _calls.input_id.in_(turns))
-    return _rows(tx, Call, select.order_by(_calls.id))
+    select = every(Call).where(_calls.conversation_id.in_(family), _calls.input_id.in_(turns))
+    return rows(tx, Call, select.order_by(_calls.id))
+
+
+def conversations(tx: Transaction, most: int, skip: int, **where: Any) -> list[Conversation]:
+    """The latest to have had a turn first, and then the latest to begin."""
+    order = (_conversations.active_at.desc().nulls_last(), _conversations.created_at.desc())
+    select = every(Conversation).filter_by(**where).order_by(*order)
+    return rows(tx, Conversation, select.limit(most).offset(skip))
+
+
+def children(tx: Transaction, parent: Conversation, most: int) -> list[Conversation]:
+    """The newest first."""
+    select = every(Conversation).filter_by(root_id=parent.root_id, parent_id=parent.id)
+    return rows(tx, Conversation, select.order_by(_conversations.created_at.desc()).limit(most))
+
+
+@dataclass(frozen=True)
+class Totals:
+    requests: int
+    input_tokens: int
+    output_tokens: int
+    usd: float | None
+    """None if no request has a price."""
+    model_s: float
+    calls: int
+    calls_s: float
+    usd_with_children: float | None
+    """For a root, all that was spent under it."""
+
+
+def totals(tx: Transaction, conversation: Conversation) -> Totals:
+    def summed(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+        return sa.func.coalesce(sa.func.sum(column), 0)
+
+    run, usd = tx._connection.execute, sa.func.sum(_spending.usd)
+    sums = sa.select(
+        sa.func.count(_spending.id), summed(_spending.input_tokens), summed(_spending.output_tokens)
+    )
+    own = sums.add_columns(usd, summed(_spending.took_ms)).where(spending_of(conversation))
+    requests, sent, received, cost, model_ms = run(own).one()
+    spans = run(
+        sa.select(_calls.started_at, _calls.ended_at).filter_by(conversation_id=conversation.id)
+    ).all()
+    calls_s = sum((end - start).total_seconds() for start, end in spans if start and end)
+    in_all = run(sa.select(usd).where(_spending.root_id == conversation.id)).scalar()
+    return Totals(requests, sent, received, cost, model_ms / 1000, len(spans), calls_s, in_all)
+
+
+def spending_of(conversation: Conversation) -> sa.ColumnElement[bool]:
+    return (_spending.root_id == conversation.root_id) & (_spending.conversation_id == conversation.id)

@@ -125,6 +125,11 @@ class Yard:
         """Of the files as they are now. While one is an error, the last good version is in force."""
         return self._current.problems
 
+    def file_of(self, bot: str) -> Path | None:
+        """None for a bot whose home is the database."""
+        written = self._files.load().definitions.bots.get(bot)
+        return written.path if written and written.path.is_file() else None
+
     def scope(
         self, bot: str | None = None, agent: str | None = None, surface: Surface = Surface.CHAT
     ) -> Scope:

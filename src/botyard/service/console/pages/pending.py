@@ -46,6 +46,10 @@ def asked(tx: Transaction, setup: Setup, wait: Wait) -> Asked:
     return Asked(*common, details["arguments"], approvals.reasons_for(wait), decisions)
 
 
+def asked_under(tx: Transaction, setup: Setup, root: Conversation) -> list[Asked]:
+    return [asked(tx, setup, wait) for wait in browsing.waits_for_people(tx, MOST_SHOWN, root_id=root.id)]
+
+
 @router.get("")
 async def show(visit: Visiting) -> Response:
     def look(tx: Transaction) -> dict[str, Any]:
