@@ -130,7 +130,11 @@ async def reading_hostile_text(page, telegram):
     await telegram.wait_for_posts(1)
     for path in ("/", "/chat", "/pending", "/agents"):
         await stays_text(path)
-    for path in ("/toolsets", "/schedules", "/memory"):
+    await page.goto("/conversations")
+    await expect(page.locator(".injected")).to_have_count(0)
+    links = page.locator("main a[href^='/conversations/']")
+    await stays_text(await links.last.get_attribute("href"))
+    for path in ("/toolsets", "/schedules", "/sessions", "/memory"):
         assert (await page.goto(path)).ok
 
 
