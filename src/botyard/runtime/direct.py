@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from botyard.common.secrets import redact
-from botyard.common.words import Audience, Origin
+from botyard.common.words import Address, Audience, Origin
 from botyard.definitions.agents import AgentSpec, Binding
 from botyard.runtime.addresses import direct_address
 from botyard.runtime.budgets import open_budget
@@ -82,10 +82,18 @@ class _DirectCaller:
 
 
 async def call_directly(
-    facilities: Facilities, setup: Setup, who: Identity, scope: DirectScope, tool_id: str, arguments: str
+    facilities: Facilities,
+    setup: Setup,
+    who: Identity,
+    scope: Scope,
+    tool_id: str,
+    arguments: str,
+    *,
+    beside: Address | None = None,
 ) -> Outcome:
+    """`beside` is another of their own chats, to use in place of their direct chat."""
     conversation, taken, call = await facilities.store.write(
-        lambda tx: _record(tx, who, scope, tool_id, arguments)
+        lambda tx: _record(tx, who, scope, tool_id, arguments, beside)
     )
     caller = _DirectCaller(facilities, setup, scope, conversation, taken)
     try:
@@ -100,9 +108,9 @@ async def call_directly(
 
 
 def _record(
-    tx: Transaction, who: Identity, scope: Scope, tool_id: str, arguments: str
+    tx: Transaction, who: Identity, scope: Scope, tool_id: str, arguments: str, beside: Address | None
 ) -> tuple[Conversation, Input, Call]:
-    conversation = _conversation_of(tx, who)
+    conversation = _conversation_of(tx, who, beside or direct_address(tx, who.bot, who.principal))
     _tidy(tx, conversation)
     taken = Input(
         conversation_id=conversation.id,
@@ -126,12 +134,14 @@ def _record(
     return conversation, taken, tx.calls.add(call)
 
 
-def _conversation_of(tx: Transaction, who: Identity) -> Conversation:
+def _conversation_of(tx: Transaction, who: Identity, address: Address) -> Conversation:
     """It lies beside their direct chat, so it has that chat's memory, and its posts land there."""
-    own = tx.conversations.first(audience=Audience.person(who.principal), home=who.bot, kind="service")
+    own = tx.conversations.first(
+        audience=Audience.person(who.principal), home=who.bot, kind="service", channel=address.channel
+    )
     if own:
         return own
-    chat = open_chat(tx, direct_address(tx, who.bot, who.principal), who.principal)
+    chat = open_chat(tx, address, who.principal)
     return start_beside(
         tx, chat, kind="service", bot=who.bot, agent=who.bot, started_by=who.principal, status="done"
     )
