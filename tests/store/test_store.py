@@ -11,6 +11,7 @@ from botyard import BotyardError
 from botyard.store import Store, StoreError
 from botyard.store.columns import metadata
 from botyard.store.databases import Sqlite, database_at
+from botyard.store.line import Unreachable
 from botyard.store.records import Checkpoint
 from botyard.testing.clock import ManualClock
 from botyard.testing.server import until
@@ -132,6 +133,6 @@ async def test_a_write_that_is_cut_off_fails_whole_and_the_next_one_works(store)
         tx._connection.exec_driver_sql("SELECT pg_terminate_backend(pg_backend_pid())")
 
     outcomes = await asyncio.gather(store.write(save("beside")), store.write(cut_off), return_exceptions=True)
-    assert [type(each) for each in outcomes] == [StoreError, StoreError]
+    assert [type(each) for each in outcomes] == [Unreachable, Unreachable]
     await store.write(save("after"))
     assert [row.key for row in await store.read(lambda tx: tx.checkpoints.find())] == ["after"]

@@ -126,6 +126,8 @@ class Unbilled:
     def __init__(self, facilities: Facilities) -> None:
         self._by_conversation: dict[str, list[Cap]] = {}
         self.next_settled = asyncio.Event()
+        self.nodes = 1
+        """Each knows only its own requests, and takes the others to have as many."""
 
     def could_reach(self, tx: Transaction, cap: Cap) -> bool:
         """If each costs what the bot's last request did. Its very first could cost anything."""
@@ -137,7 +139,7 @@ class Unbilled:
         if not count:
             return False
         last = tx.spending.latest(cap.bot)
-        return last is None or cap.used + count * cap.cost_of(last) >= cap.most
+        return last is None or cap.used + count * self.nodes * cap.cost_of(last) >= cap.most
 
     def holds(self, conversation_id: str) -> bool:
         return bool(self._by_conversation.get(conversation_id))

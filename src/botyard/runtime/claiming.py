@@ -20,8 +20,7 @@ MOST_FAILURES = 3
 
 
 def claim(tx: Transaction, setup: Setup, conversation_id: str) -> tuple[Conversation, Input, Scope] | None:
-    while True:
-        conversation = tx.conversations.get(conversation_id)
+    while conversation := tx.conversations.first(id=conversation_id):  # It may have been forgotten.
         taken = _next_input(tx, conversation)
         if taken is None or conversation.home not in setup.bots:
             return None
@@ -57,11 +56,13 @@ def claim(tx: Transaction, setup: Setup, conversation_id: str) -> tuple[Conversa
         if scope and tx.inputs.get(taken.id).state == "active":
             tx.emit("turn.started", conversation, input=taken.id)
             return conversation, step.input, scope
+    return None
 
 
 def announce_delay(tx: Transaction, conversation_id: str) -> bool:
     """Say whether there is anything to wait for a place for and, if a person is waiting, tell them."""
-    conversation = tx.conversations.get(conversation_id)
+    if (conversation := tx.conversations.first(id=conversation_id)) is None:
+        return False
     waiting = _next_input(tx, conversation)
     if waiting and waiting.origin is Origin.PERSON and conversation.kind == "chat":
         post_once(
@@ -75,8 +76,8 @@ def announce_delay(tx: Transaction, conversation_id: str) -> bool:
 
 def count_failure(tx: Transaction, setup: Setup, conversation_id: str) -> None:
     """Hold an unexpected exception against the input that was being worked on."""
-    conversation = tx.conversations.get(conversation_id)
-    if failed := _next_input(tx, conversation):
+    conversation = tx.conversations.first(id=conversation_id)
+    if conversation and (failed := _next_input(tx, conversation)):
         _strike(Step(tx, setup, conversation, failed))
 
 

@@ -36,7 +36,7 @@ def enqueue(
         "root_id": conversation.root_id,
     } | more
     added = tx.inputs.add(Input(origin=origin, actor=actor, budget_id=budget_id, text=text, **fields))
-    tx.emit("input.added", conversation, origin=origin)
+    _announce(tx, conversation, origin)
     return added
 
 
@@ -81,4 +81,9 @@ def resume_paused(tx: Transaction) -> None:
     """Give another chance to inputs whose sender or bot was gone, since one may be back."""
     for paused in tx.inputs.find(state="paused"):
         tx.inputs.update(paused, state="queued")
-        tx.emit("input.added", tx.conversations.get(paused.conversation_id), origin=paused.origin)
+        _announce(tx, tx.conversations.get(paused.conversation_id), paused.origin)
+
+
+def _announce(tx: Transaction, conversation: Conversation, origin: Origin) -> None:
+    tx.emit("input.added", conversation, origin=origin)
+    tx.jobs.defer(conversation)

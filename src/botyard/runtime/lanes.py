@@ -4,9 +4,16 @@ from typing import Generic, TypeVar
 
 from botyard.common.clock import Clock, backoff
 from botyard.common.logs import get_logger
+from botyard.store.line import Unreachable
 
 K = TypeVar("K", bound=Hashable)
 log = get_logger(__name__)
+
+
+def is_only(error: BaseException, kind: type[Exception]) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return all(is_only(each, kind) for each in error.exceptions)
+    return isinstance(error, kind)
 
 
 class Lanes(Generic[K]):
@@ -20,18 +27,26 @@ class Lanes(Generic[K]):
         self._clock = clock
         self._tasks: dict[K, asyncio.Task[None]] = {}
         self._woken: set[K] = set()
-        self._closed = False
+        self.is_closed = False
 
     def wake(self, key: K) -> None:
-        if self._closed:
+        if self.is_closed:
             return
         self._woken.add(key)
         if key not in self._tasks:
             self._tasks[key] = asyncio.create_task(self._run(key))
 
+    async def work_off(self, key: K) -> None:
+        """Wake a lane, and wait until it has nothing left to do or is closed."""
+        self.wake(key)
+        while task := self._tasks.get(key):
+            await asyncio.wait([task])
+            if self.is_closed:
+                return
+
     async def close(self, grace_s: float) -> None:
         """Let the running work finish for a while, then cancel what is left."""
-        self._closed = True
+        self.is_closed = True
         if tasks := list(self._tasks.values()):
             try:
                 await asyncio.wait(tasks, timeout=grace_s)
@@ -47,9 +62,10 @@ class Lanes(Generic[K]):
                 self._woken.remove(key)
                 try:
                     await self._work(key)
-                except Exception:
+                except Exception as error:
                     failures += 1
-                    log.exception("Work on %s failed and will be tried again", key)
+                    if not is_only(error, Unreachable):  # Of which the store has told, once for all.
+                        log.exception("Work on %s failed and will be tried again", key)
                     self.wake(key)
                     await self._clock.sleep(backoff(failures))
         finally:

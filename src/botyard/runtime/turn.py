@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from time import monotonic
 from typing import TypeAlias, TypeVar
 
 from botyard.agent.prompt import OVERHEARD
@@ -27,6 +28,8 @@ from botyard.tools import Scope
 
 T = TypeVar("T")
 Next: TypeAlias = Request | list[Call] | SummaryDue | Chore | None
+
+LONGEST_TRUSTED_COMMIT_S = 1.0
 
 log = get_logger(__name__)
 
@@ -58,11 +61,26 @@ class Turn:
         self._message = self.input.text
 
     async def commit(self, change: Callable[[Step], T]) -> T:
-        def fenced(tx: Transaction) -> T:
-            conversation = tx.conversations.get(self.conversation.id)
-            if conversation.epoch != self.conversation.epoch:
-                raise Superseded
-            return change(Step(tx, self.setup, conversation, self.input))
+        """When this returns the turn is still ours, so a call that it recorded may begin."""
+        result, checked_at = await self._commit(change)
+        while (
+            self.facilities.store.database.is_shared and monotonic() - checked_at > LONGEST_TRUSTED_COMMIT_S
+        ):
+            # The process may have been paused since, and the turn taken over.
+            checked_at = monotonic()
+            await self.facilities.store.read(self._fenced)
+        return result
+
+    def _fenced(self, tx: Transaction) -> Conversation:
+        conversation = tx.conversations.get(self.conversation.id)
+        if conversation.epoch != self.conversation.epoch:
+            raise Superseded
+        return conversation
+
+    async def _commit(self, change: Callable[[Step], T]) -> tuple[T, float]:
+        def fenced(tx: Transaction) -> tuple[T, float]:
+            checked_at = monotonic()
+            return change(Step(tx, self.setup, self._fenced(tx), self.input)), checked_at
 
         return await self.facilities.store.write(fenced)
 

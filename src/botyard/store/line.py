@@ -8,24 +8,37 @@ from typing import TypeVar
 import sqlalchemy as sa
 
 from botyard.common.errors import BotyardError
+from botyard.common.logs import get_logger
 from botyard.common.threads import in_thread
 from botyard.store.databases import Database
 
 T = TypeVar("T")
 RECONNECT_EVERY_S = 0.25
 
+log = get_logger(__name__)
+
 
 class StoreError(BotyardError):
     """A failure of the database itself, which says nothing about the work that met it."""
 
 
+class Unreachable(StoreError):
+    def __init__(self, database: Database) -> None:
+        super().__init__(f"The database {database} cannot be reached.")
+
+
 class Line:
-    def __init__(self, database: Database, connect: Callable[[], sa.Connection]) -> None:
+    def __init__(
+        self, database: Database, connect: Callable[[], sa.Connection], *, tells: bool = False
+    ) -> None:
+        """One that `tells` logs the beginning and the end of each outage."""
+        self._tells = tells
         self.connection = connect()
         self._database = database
         self._connect = connect
         self._reconnecting = asyncio.Lock()
-        self._is_patient = True
+        self._is_away = False
+        self.is_patient = True
 
     @property
     def is_up(self) -> bool:
@@ -50,7 +63,7 @@ class Line:
                 self.connection.connection.rollback()  # After a failed commit, SQLAlchemy does not tell it.
 
     def stop_waiting(self) -> None:
-        self._is_patient = False
+        self.is_patient = False
 
     def close(self) -> None:
         if not (self.is_up or self.connection.closed):
@@ -60,10 +73,18 @@ class Line:
     async def _reconnect(self) -> None:
         async with self._reconnecting:
             while not self.is_up:
-                if not self._is_patient:
-                    raise StoreError(f"The database {self._database} cannot be reached.")
+                if self._is_away and not self.is_patient:
+                    raise Unreachable(self._database)
                 self.close()
                 try:
                     self.connection = await in_thread(self._connect)
                 except sa.exc.DBAPIError:
+                    if self._tells and not self._is_away:
+                        log.error(
+                            "Lost the database %s. The yard is paused until it returns.", self._database
+                        )
+                    self._is_away = True
                     await asyncio.sleep(RECONNECT_EVERY_S)
+            if self._tells and self._is_away:
+                log.warning("The database is back, and the yard carries on.")
+            self._is_away = False

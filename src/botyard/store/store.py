@@ -1,9 +1,9 @@
 """Runs transactions, and tells subscribers what they changed."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ from botyard.common.logs import get_logger
 from botyard.common.threads import in_thread
 from botyard.store.databases import Database
 from botyard.store.databases.database import driver_error
-from botyard.store.line import Line, StoreError
+from botyard.store.line import Line, StoreError, Unreachable
 from botyard.store.records import Event, new_id
 from botyard.store.transaction import Transaction
 
@@ -58,7 +58,7 @@ class Store:
         self._clock = clock
         self._engine = database.open()
         self._writing = Line(database, lambda: database.writer(self._engine))
-        self._reading = Line(database, self._engine.connect)
+        self._reading = Line(database, self._engine.connect, tells=True)
         self._disk = ThreadPoolExecutor(1, "store")
         self._scans = asyncio.Semaphore(MOST_SCANS)
         self._queue: list[_Write] = []
@@ -70,6 +70,10 @@ class Store:
     @property
     def is_reachable(self) -> bool:
         return self._reading.is_up
+
+    @property
+    def is_patient(self) -> bool:
+        return self._reading.is_patient
 
     async def write(self, change: Callable[[Transaction], T]) -> T:
         """Apply a change whole or not at all. It is on disk when this returns."""
@@ -86,6 +90,15 @@ class Store:
 
         await asyncio.sleep(0)  # So that a loop of reads cannot keep everything else waiting.
         return await self._reading.patiently(attempt)
+
+    def glance(self, query: Callable[[Transaction], T]) -> T | None:
+        """A read for those who cannot wait. None while the database is away."""
+        try:
+            return self._read(query) if self.is_reachable else None
+        except Exception:
+            if self.is_reachable:
+                raise
+            return None
 
     async def scan(self, query: Callable[[Transaction], T]) -> T:
         """A read of many rows, which has a thread and a connection to itself."""
@@ -127,6 +140,24 @@ class Store:
         self._reading.stop_waiting()
         self._writing.stop_waiting()
 
+    @asynccontextmanager
+    async def leavable(self, duty: AbstractAsyncContextManager[object]) -> AsyncIterator[None]:
+        """Carry out a duty whose winding up does not wait for a database that is away."""
+        is_done = False
+        try:
+            async with duty:
+                try:
+                    yield
+                    is_done = True
+                finally:
+                    self.stop_waiting()
+        except Unreachable as error:
+            if not is_done:
+                raise
+            log.warning("%s What was left undone here is taken up when it returns.", error)
+        finally:
+            self._reading.is_patient = self._writing.is_patient = True
+
     async def close(self) -> None:
         self._following.cancel()
         self.stop_waiting()
@@ -157,8 +188,9 @@ class Store:
             except Exception as error:
                 if not writes:
                     writes, self._queue = self._queue, []
+                failure = f"The database could not be written: {driver_error(error)!r}"
                 for write in writes:
-                    write.error = StoreError(f"The database could not be written: {driver_error(error)!r}")
+                    write.error = StoreError(failure) if self._writing.is_up else Unreachable(self.database)
                 self._writing.roll_back()
             for write in writes:
                 write.report()
@@ -199,5 +231,7 @@ class Store:
                 events, newest = await self.read(unseen)
                 cursor = newest.id if newest else cursor
                 self._publish(events)
+            except Unreachable:
+                pass  # The process is ending.
             except Exception:
                 log.exception("Could not read the event log")

@@ -10,6 +10,7 @@ from botyard.common.errors import BotyardError
 from botyard.common.words import Address
 from botyard.store import erasing, files, lineage, queries, records, remembered, runs
 from botyard.store.firings import PerFiring
+from botyard.store.jobs import Jobs
 from botyard.store.leasing import LeaseRows
 from botyard.store.records import Conversation, Due, Event
 from botyard.store.rows import R, Rows
@@ -92,6 +93,10 @@ class Transaction:
         self._node = node
         self.now = now
         self.emitted: list[Event] = []
+
+    @property
+    def jobs(self) -> Jobs:
+        return Jobs(self._connection)
 
     def emit(self, kind: str, about: Conversation | str = "", /, **details: Any) -> None:
         """Append to the event log, about a conversation or a bot. Subscribers hear of it after the commit."""

@@ -32,7 +32,7 @@ from botyard.runtime.setup import Setup
 from botyard.runtime.streaming.presence import Presence
 from botyard.runtime.terminal import Terminal
 from botyard.runtime.triggers.webhooks import Webhooks
-from botyard.store import Store, Transaction, database_at
+from botyard.store import Store, StoreError, Transaction, database_at
 from botyard.store.records import Conversation, Input
 from botyard.tools import Scope
 from botyard.toolsets.knowledge import follow_folders
@@ -90,11 +90,11 @@ class Yard:
         self._database = database_at(self.setup().default.yard.database, self.root)
         self._files.use_database(self._database)
         self._resources = Resources(self._files)
-        self._locks = TurnLocks(getattr(self._database, "file", self._database.state_folder / "postgres"))
         self._scheduler: Scheduler | None = None
 
     async def __aenter__(self) -> Self:
         self.store = Store(self._database, self.clock)
+        self._locks = TurnLocks.of(self.store)
         self.facilities = Facilities(
             self.store,
             self.clock,
@@ -144,9 +144,12 @@ class Yard:
         async with self.serving():
             await asyncio.Event().wait()
 
-    @asynccontextmanager
-    async def serving(self) -> AsyncIterator[None]:
+    def serving(self) -> AbstractAsyncContextManager[None]:
         """Serve every bot meanwhile. On leaving, running turns finish and their replies are sent."""
+        return self.store.leavable(self._serving())
+
+    @asynccontextmanager
+    async def _serving(self) -> AsyncIterator[None]:
         listener = self.listener = Listener(self.setup().default.yard)
         links = Links(self.store, self.clock, self.setup, self._plugins or channel_plugins(), listener)
         webhooks = Webhooks(self.facilities, self.setup, listener)
@@ -177,7 +180,7 @@ class Yard:
             watched = conversation.address == terminal.address and is_followed
             yield progress if progress and watched else Progress()
 
-        return self._locks.standing_in(lambda: self._working(show, channel=TERMINAL))
+        return self.store.leavable(self._locks.standing_in(lambda: self._working(show, channel=TERMINAL)))
 
     def terminal(self, bot: str | None = None, room: str = TERMINAL_ROOM) -> Terminal:
         return Terminal(self.store, self.setup, Address(self.setup().bot(bot).id, TERMINAL, room))
@@ -252,6 +255,8 @@ class Yard:
                         await self._apply(latest, doors)
                         await self._servers.keep_only(latest.mounts())
                         await dispatcher.look_for_work()
+                    except StoreError:
+                        continue
                     except BotyardError as error:
                         log.error("%s", error)
                     applied = latest

@@ -13,6 +13,7 @@ from botyard.common.errors import BotyardError
 from botyard.common.extras import MissingExtra
 from botyard.store import schema
 from botyard.store.columns import metadata
+from botyard.store.databases import job_tables
 from botyard.store.databases.database import Database, driver_error
 
 WRITE_LOCK = int.from_bytes(b"botyard")
@@ -28,6 +29,11 @@ _CONNECTION = {
 """The URL can override each. Statements run on the event loop, so a silent network must fail soon."""
 _TOO_LARGE = "54"
 """A class of errors that the driver counts as operational, though only the statement is to blame."""
+
+
+def _find_job_tables(connection: Any, _: object) -> None:
+    connection.execute(job_tables.FIND_THEM)
+    connection.commit()
 
 
 class Postgres(Database):
@@ -60,11 +66,13 @@ class Postgres(Database):
     def open(self) -> sa.Engine:
         # Reads see one moment, as they do in SQLite.
         engine = self._engine(isolation_level="REPEATABLE READ", pool_pre_ping=True)
+        sa.event.listen(engine, "connect", _find_job_tables)
         try:
             self.state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with engine.execution_options(isolation_level="READ COMMITTED").begin() as connection:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(WRITE_LOCK)))
                 schema.upgrade(connection, str(self))
+                job_tables.upgrade(connection, str(self))
         except (OSError, sa.exc.DBAPIError) as error:
             engine.dispose()
             raise self.cannot_open(error) from None
