@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: chat run test lint bench crash pins
+.PHONY: chat run test lint docs bench crash pins
 
 chat: .venv/.installed
 	@$(BIN)/botyard chat
@@ -21,6 +21,11 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# Rewrites what is generated from the code.
+docs: .venv/.installed
+	$(BIN)/python scripts/references.py
+	$(BIN)/botyard schema > bot.schema.json
 
 # Takes about four minutes, on Linux. For a part of it: make bench ARGS="--rows latency"
 bench: .venv/.installed

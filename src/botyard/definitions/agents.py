@@ -35,7 +35,7 @@ class Binding(Grants):
 
 class Limits(Spec):
     model_requests: PositiveInt = 50
-    """Model requests that may follow from one message."""
+    """Model requests that may follow from one message or firing, sub-agents included."""
     handoffs: NonNegativeInt = 4
     """Handoffs that may follow from one message."""
     bot_messages: NonNegativeInt = 8
@@ -88,7 +88,7 @@ class AgentSpec(Spec):
     examples: Many[str] = []
     """Requests that it handles well. They are on its card, and searches match them."""
     model: Many[Annotated[ModelSpec, short_for("name")]] = Field([ModelSpec(name="auto")], min_length=1)
-    """A model, or a list to fall back through."""
+    """A model, or a list to fall back through. Default: `auto`."""
     toolsets: Many[Annotated[Binding, short_for("id")]] | None = None
     """Default: the tools that `allowed_tools` names or, without that, the core preset."""
     allowed_tools: Many[str] | None = None
@@ -106,3 +106,4 @@ class AgentSpec(Spec):
     policies: Policies = {}
     """Further checks on each call, by class, tool or `tool.action`: `required`, `rego` or `judge`."""
     limits: Limits = Limits()
+    """Budgets, rates and spending caps."""

@@ -76,9 +76,11 @@ class Group(Spec):
 
 class Http(Spec):
     host: str = "127.0.0.1"
+    """The address to listen on."""
     port: int = Field(8700, ge=0, le=65535)
+    """0 is any free one."""
     url: Annotated[str, _ORIGIN] | None = None
-    """The address by which others reach this port, as through a proxy."""
+    """The address by which others reach this port, as through a proxy. Printed links use it."""
 
     @property
     def address(self) -> str:
@@ -88,9 +90,9 @@ class Http(Spec):
 
 class YardSpec(Spec):
     database: str = "sqlite:///.botyard/botyard.db"
-    """A relative path starts at the yard's folder."""
+    """A SQLite file on a local disk, relative to the yard's folder, or `postgresql://…`."""
     http: Http = Http()
-    """Where the yard listens: the console, the API and webhooks."""
+    """Where the yard listens: the console, the API, A2A, webhooks and machines."""
     public: Http | None = None
     """A second port, with only webhooks, machines and A2A on it, for you to expose."""
     turns_at_once: PositiveInt = 200
@@ -115,6 +117,7 @@ class BotSpec(AgentSpec):
     members: Many[Principal] = []
     """Members besides those that the channels admit: scripts and outside agents, as `api:NAME`."""
     approvals: Approvals = Approvals()
+    """Who may approve a call that asks, and where."""
     escalate: Annotated[Escalate, short_for("to")] | None = None
     """Where a chat is handed to a person."""
     while_busy: Literal["join", "queue"] = "join"
@@ -122,10 +125,13 @@ class BotSpec(AgentSpec):
     voice: Annotated[VoiceSpec, short_for("model")] = VoiceSpec()
     """What transcribes voice notes."""
     guests: Guests = Guests()
+    """What people whom only `allow: ["*"]` admits may do."""
     agents: dict[Id, AgentSpec] = {}
     """More agents. Each inherits the model, posture, permissions, policies and limits."""
     channels: dict[str, ChannelSettings] = {}
+    """The platforms that the bot is on."""
     schedules: Many[ScheduleSpec] = []
+    """Reminders and recurring jobs."""
     triggers: Many[TriggerSpec] = []
     """Delays, crons and webhooks, and what each sets off."""
     subscriptions: Many[SubscriptionSpec] = []

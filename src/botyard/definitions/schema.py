@@ -24,9 +24,14 @@ _AS_TEXT = {
 _NOTES = ("description", "default")
 
 
-def bot_file_schema(channel_settings: Mapping[str, type[ChannelSettings]]) -> Schema:
+def plain_schema(channel_settings: Mapping[str, type[ChannelSettings]]) -> Schema:
     schema = bot_model(channel_settings).model_json_schema(schema_generator=_Generator)
     schema["required"].remove("id")
+    return schema
+
+
+def bot_file_schema(channel_settings: Mapping[str, type[ChannelSettings]]) -> Schema:
+    schema = plain_schema(channel_settings)
     models = schema.pop("$defs")
     return {
         "$schema": _Generator.schema_dialect,
@@ -58,8 +63,9 @@ class _Generator(GenerateJsonSchema):
     def encode_default(self, dft: Any) -> Any:
         if isinstance(dft, timedelta):
             return spell_duration(dft)
-        # Anything but a scalar has its defaults on its own keys.
-        return dft if isinstance(dft, str | int | float) else None
+        # A mapping has its defaults on its own keys.
+        is_words = isinstance(dft, list) and dft and all(isinstance(each, str) for each in dft)
+        return dft if is_words or isinstance(dft, str | int | float) else None
 
 
 def _widen(schema: Schema) -> Schema:
