@@ -11,6 +11,7 @@ from botyard.cli import (
     connect,
     console,
     credential,
+    db,
     doctor,
     files,
     forget,
@@ -67,6 +68,7 @@ app.add_typer(browser.app, name="browser")
 app.add_typer(resource.app, name="resource")
 app.add_typer(credential.app, name="credential")
 app.add_typer(token.app, name="token")
+app.add_typer(db.app, name="db")
 app.add_typer(mcp.app, name="mcp")
 
 

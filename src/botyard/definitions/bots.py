@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 from tzlocal import get_localzone
 
 from botyard.common.words import Verdict
@@ -88,6 +88,13 @@ class Http(Spec):
         return (self.url or f"http://{f'[{host}]' if ':' in host else host}:{self.port}").rstrip("/")
 
 
+def _at_least_a_day(kept_for: timedelta) -> timedelta:
+    """90m is a likelier slip for three months than a wish."""
+    if kept_for < timedelta(days=1):
+        raise ValueError("it must be at least 1d. Write it in days or weeks, like 90d.")
+    return kept_for
+
+
 class YardSpec(Spec):
     database: str = "sqlite:///.botyard/botyard.db"
     """A SQLite file on a local disk, relative to the yard's folder, or `postgresql://…`."""
@@ -103,6 +110,8 @@ class YardSpec(Spec):
     """The index by which tools are selected and things are found."""
     drain: Duration = timedelta(seconds=20)
     """How long running turns get to finish after SIGTERM."""
+    retention: Annotated[Duration, AfterValidator(_at_least_a_day)] | None = None
+    """Finished turns and sessions are deleted once they are this old. Without it, they are kept."""
 
 
 class BotSpec(AgentSpec):

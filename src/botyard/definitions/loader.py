@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from botyard.common.errors import BotyardError
 from botyard.definitions.botfile import BotFile, bot_from
 from botyard.definitions.bots import YardSpec
 from botyard.definitions.bundles.joining import Joined, join_shared
@@ -22,10 +23,10 @@ from botyard.definitions.files import (
 )
 from botyard.definitions.overlay import Overlay, Parsed, add_stored
 from botyard.definitions.parsing import parse
-from botyard.definitions.problems import Problem, Unreadable, in_order
+from botyard.definitions.problems import DefinitionError, Problem, Unreadable, in_order
 from botyard.definitions.shapes import Shape, bot_model
 from botyard.definitions.source import Source
-from botyard.definitions.variables import filled_text, read_environment
+from botyard.definitions.variables import fill_in, filled_text, read_environment
 
 _ONLY_FILES = Overlay()
 
@@ -97,6 +98,24 @@ def database_url(root: Path, environ: Mapping[str, str]) -> str | None:
     except Unreadable:
         return None
     return filled_text(written, read_environment(root, environ, Source(""))) or YardSpec().database
+
+
+def certain_database_url(root: Path, environ: Mapping[str, str]) -> str:
+    """The same, but it raises where that guesses, for commands that must not touch the wrong database."""
+    if not (paths := default_paths(root)):
+        raise BotyardError(f"There is no {DEFAULT_NAMES[0]} in {root}. Give the yard's folder with -C.")
+    problems: list[Problem] = []
+    try:
+        written = parse(read_text(paths[0]), Source("")).find(("yard", "database"))
+    except Unreadable as error:
+        raise BotyardError(f"{paths[0].name} cannot be read: {error.message}") from None
+    if written is None:
+        return YardSpec().database
+    env = read_environment(root, environ, Source(""))
+    fill_in(written, env, Source(paths[0].name, problems))
+    if problems:
+        raise DefinitionError(problems)
+    return str(written.value)
 
 
 def _trees(root: Path, drafts: Mapping[Path, str | None], problems: list[Problem]) -> Iterator[Parsed]:

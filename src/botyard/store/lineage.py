@@ -34,6 +34,8 @@ def among(column: sa.ColumnElement[Any], values: Collection[Any]) -> sa.ColumnEl
 
 
 class Lineage:
+    spared: tuple[type, ...] = SPARED
+
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
         self.ids: dict[type, set[Any]] = defaultdict(set)
@@ -53,7 +55,7 @@ class Lineage:
                 followed[parent] |= ids
             for record, table in tables.items():
                 for name, parent in PARENTS.items():
-                    if name in table.c and fresh[parent] and record not in SPARED:
+                    if name in table.c and fresh[parent] and record not in self.spared:
                         self._add(record, among(table.c[name], fresh[parent]))
 
     def _add(self, record: type, condition: sa.ColumnElement[bool]) -> None:

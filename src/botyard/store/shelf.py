@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import sqlalchemy as sa
 
 from botyard.common.errors import BotyardError
+from botyard.store import schema
 from botyard.store.columns import tables
 from botyard.store.databases import Database
 from botyard.store.prepared import Prepared
@@ -92,6 +93,7 @@ def _connect(database: Database) -> sa.Connection | None:
         return None
     with ExitStack() as unwanted:
         connection = unwanted.enter_context(engine.connect())
+        schema.format_of(connection, str(database))
         if not sa.inspect(connection).has_table(tables[Resource].name):
             return None
         unwanted.pop_all()

@@ -1,7 +1,9 @@
 """What differs between one kind of database and another."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -21,6 +23,11 @@ class Database(ABC):
     """Several nodes can serve it."""
     poll_s: float
     """How often the event log is read for what other processes did."""
+
+    @property
+    def location(self) -> Hashable:
+        """Equal for two that are plainly one."""
+        return str(self)
 
     @abstractmethod
     def open(self) -> sa.Engine:
@@ -48,6 +55,28 @@ class Database(ABC):
     @abstractmethod
     def scrub(self) -> None:
         """Rewrite its files, in which deleted rows linger. This blocks, and holds up other processes."""
+
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager[sa.Connection]:
+        """One moment of it as it is, read-only. It holds up no writer."""
+
+    @abstractmethod
+    def alone(self) -> AbstractContextManager[sa.Connection]:
+        """One write, to it as it is. Raises `in_use` if any process runs its turns, and none can start to."""
+
+    @abstractmethod
+    def last_id(self, connection: sa.Connection, table: str) -> int:
+        """The highest that a serial table has given out, though that row may be gone."""
+
+    @abstractmethod
+    def set_last_id(self, connection: sa.Connection, table: str, last: int) -> None: ...
+
+    @abstractmethod
+    def reset_jobs(self, connection: sa.Connection) -> None:
+        """Empty the queue, if it has one. The next start fills that from the inbox."""
+
+    def in_use(self) -> BotyardError:
+        return BotyardError(f"{self} is in use. Stop every `botyard run` and `botyard chat` on it first.")
 
     def cannot_open(self, error: Exception) -> BotyardError:
         return BotyardError(f"Cannot open the database {self}: {driver_error(error)}")

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from botyard.common.errors import BotyardError
 from botyard.common.extras import MissingExtra
+from botyard.store.jobs import ALIVE
 
 _SCHEMA = "quote_ident('botyard_jobs_' || current_schema())"
 FIND_THEM = f"SELECT set_config('search_path', current_setting('search_path') || ', ' || {_SCHEMA}, false)"
@@ -24,6 +25,19 @@ _OUR_ADDITIONS = """
     CREATE TABLE botyard_job_version AS SELECT ''::text AS migration;
 """
 _TABLES = ["procrastinate_jobs", "procrastinate_workers", "procrastinate_events", "botyard_job_version"]
+
+
+def have_workers(connection: sa.Connection) -> bool:
+    connection.exec_driver_sql(FIND_THEM)
+    are_there = connection.exec_driver_sql(
+        f"SELECT to_regclass({_SCHEMA} || '.procrastinate_workers')"
+    ).scalar()
+    return bool(are_there and connection.exec_driver_sql(ALIVE).first())
+
+
+def empty(connection: sa.Connection) -> None:
+    schema = connection.exec_driver_sql(f"SELECT {_SCHEMA}").scalar_one()
+    connection.exec_driver_sql(f"DELETE FROM {schema}.procrastinate_jobs")
 
 
 def upgrade(connection: sa.Connection, name: str) -> None:

@@ -1,7 +1,9 @@
 """A yard that several nodes share."""
 
 import asyncio
+from collections.abc import Hashable, Iterator
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -19,6 +21,7 @@ from botyard.store.databases.database import Database, driver_error
 WRITE_LOCK = int.from_bytes(b"botyard")
 LONGEST_PAUSE_IN_A_WRITE = "5s"
 """Then the server ends the connection, so a node that freezes with the lock holds up the rest no longer."""
+LONGEST_WAIT_FOR_A_LOCK = "30s"
 
 _CONNECTION = {
     "application_name": "botyard",
@@ -60,6 +63,11 @@ class Postgres(Database):
         return self.url.set(query={}).render_as_string()
 
     @property
+    def location(self) -> Hashable:
+        url = self.url
+        return url.host, url.port or 5432, url.database, url.query.get("host"), url.query.get("options")
+
+    @property
     def connect_args(self) -> dict[str, Any]:
         return {key: value for key, value in _CONNECTION.items() if key not in self.url.query}
 
@@ -76,6 +84,9 @@ class Postgres(Database):
         except (OSError, sa.exc.DBAPIError) as error:
             engine.dispose()
             raise self.cannot_open(error) from None
+        except BotyardError:
+            engine.dispose()
+            raise
         return engine
 
     def as_it_is(self) -> sa.Engine:
@@ -118,6 +129,34 @@ class Postgres(Database):
                 connection.exec_driver_sql(f"VACUUM FULL {', '.join(quoted)}")
         except sa.exc.DBAPIError as error:
             raise BotyardError(str(error.orig)) from None
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sa.Connection]:
+        with self._engine(isolation_level="REPEATABLE READ", poolclass=sa.NullPool).connect() as connection:
+            yield connection.execution_options(postgresql_readonly=True)
+
+    @contextmanager
+    def alone(self) -> Iterator[sa.Connection]:
+        with self._engine(isolation_level="READ COMMITTED", poolclass=sa.NullPool).begin() as connection:
+            # Without a limit, a copy to another name for the same database would wait for itself.
+            connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{LONGEST_WAIT_FOR_A_LOCK}'")
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(WRITE_LOCK)))
+            schema.format_of(connection, str(self))
+            if job_tables.have_workers(connection):
+                raise self.in_use()
+            yield connection
+
+    def last_id(self, connection: sa.Connection, table: str) -> int:
+        counter = connection.scalar(sa.select(sa.func.pg_get_serial_sequence(table, "id")))
+        last = f"SELECT CASE WHEN is_called THEN last_value ELSE 0 END FROM {counter}"
+        return int(connection.exec_driver_sql(last).scalar_one())
+
+    def set_last_id(self, connection: sa.Connection, table: str, last: int) -> None:
+        connection.exec_driver_sql("SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", (table, last))
+
+    def reset_jobs(self, connection: sa.Connection) -> None:
+        job_tables.upgrade(connection, str(self))
+        job_tables.empty(connection)
 
     def _engine(self, **options: Any) -> sa.Engine:
         try:

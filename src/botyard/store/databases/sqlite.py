@@ -2,19 +2,22 @@
 
 import asyncio
 import sqlite3
+from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from botyard.common.errors import BotyardError
 from botyard.store import schema
 from botyard.store.databases.database import Database, driver_error
 
 BUSY_TIMEOUT_S = 30
+
+_COUNTERS = sa.table("sqlite_sequence", sa.column("name"), sa.column("seq"))
 
 
 class Sqlite(Database):
@@ -29,6 +32,7 @@ class Sqlite(Database):
         return str(self.file)
 
     def open(self) -> sa.Engine:
+        self._refuse_unknown_format()
         engine = self._engine()
         sa.event.listen(engine, "connect", _configure)
         sa.event.listen(engine, "begin", _begin)
@@ -45,6 +49,7 @@ class Sqlite(Database):
         return engine
 
     def as_it_is(self) -> sa.Engine | None:
+        self._refuse_unknown_format()
         return self._engine(poolclass=sa.NullPool) if self.file.is_file() else None
 
     def writer(self, engine: sa.Engine) -> sa.Connection:
@@ -80,9 +85,65 @@ class Sqlite(Database):
         except sqlite3.Error as error:
             raise BotyardError(str(error)) from None
 
-    def _engine(self, **options: Any) -> sa.Engine:
+    @contextmanager
+    def snapshot(self) -> Iterator[sa.Connection]:
+        if not self.file.is_file():
+            raise BotyardError(f"There is no database file {self}.")
+        with self._engine("ro", poolclass=sa.NullPool).connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def alone(self) -> Iterator[sa.Connection]:
+        with self.unserved():
+            self._refuse_unknown_format()
+            engine = self._engine(poolclass=sa.NullPool)
+            sa.event.listen(engine, "connect", _configure)
+            sa.event.listen(engine, "begin", _begin)
+            with engine.execution_options(writes=True).begin() as connection:
+                yield connection
+
+    @contextmanager
+    def unserved(self) -> Iterator[None]:
+        """Whoever runs turns holds the first lock, and whoever opens the file waits for the second."""
+        self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with ExitStack() as held:
+            try:
+                for name, patience_s in (("turns", 0), ("open", BUSY_TIMEOUT_S)):
+                    held.enter_context(FileLock(f"{self.file}.{name}.lock", timeout=patience_s))
+            except Timeout:
+                raise self.in_use() from None
+            yield
+
+    @contextmanager
+    def filling(self) -> Iterator[sa.Connection]:
+        """One write to a new file that nobody else knows of, which leaves no other file beside it."""
+        with self._engine(poolclass=sa.NullPool).begin() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=MEMORY")
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    def last_id(self, connection: sa.Connection, table: str) -> int:
+        return connection.scalar(sa.select(_COUNTERS.c.seq).filter_by(name=table)) or 0
+
+    def set_last_id(self, connection: sa.Connection, table: str, last: int) -> None:
+        connection.execute(sa.delete(_COUNTERS).filter_by(name=table))
+        connection.execute(sa.insert(_COUNTERS).values(name=table, seq=last))
+
+    def reset_jobs(self, connection: sa.Connection) -> None:
+        pass
+
+    def _refuse_unknown_format(self) -> None:
+        """Before any connection that could write, since merely closing one folds the log into the file."""
+        if self.file.is_file():
+            with suppress(sa.exc.DBAPIError), self.snapshot() as connection:  # Opening it tells of those.
+                schema.format_of(connection, str(self))
+
+    def _engine(self, mode: str = "rwc", **options: Any) -> sa.Engine:
         return sa.create_engine(
-            sa.URL.create("sqlite", database=str(self.file)),
+            sa.URL.create(
+                "sqlite", database=self.file.absolute().as_uri(), query={"uri": "true", "mode": mode}
+            ),
             connect_args={"timeout": BUSY_TIMEOUT_S, "check_same_thread": False},
             hide_parameters=True,
             **options,
