@@ -23,6 +23,7 @@ async def serve(yard: Yard) -> None:
             os._exit(1)  # As safe as any crash.
         log.info("Stopping once the running turns have finished. Signal again to stop now.")
         stopping.set()
+        yard.store.stop_waiting()
 
     loop = asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
 
@@ -23,7 +23,8 @@ from botyard.runtime.setup import Setup
 from botyard.runtime.triggers import alarm
 from botyard.runtime.triggers.firing import look_at_queue
 from botyard.runtime.watches import looking
-from botyard.store import Transaction, gauges
+from botyard.store import StoreError, Transaction, gauges
+from botyard.store.line import Unreachable
 from botyard.store.records import Due, Event
 
 Handler: TypeAlias = Callable[[Transaction, Setup, Due], None]
@@ -35,6 +36,7 @@ KEEP_SENT_FILES = timedelta(days=7)
 RETRY_AFTER = timedelta(minutes=1)
 LONGEST_SLEEP = timedelta(seconds=30)
 """So that a suspended machine or a corrected clock delays nothing for long."""
+STANDING_BY = timedelta(seconds=1)
 
 log = get_logger(__name__)
 
@@ -85,6 +87,7 @@ class Scheduler:
         self._clock = facilities.clock
         self._setup = setup
         self._channel = channel
+        self._led_with: Setup | None = None
         self._alarm = AsyncIOScheduler(timezone=UTC)
         self._lane = Lanes[None](self._tick_and_set_alarm, self._clock)
 
@@ -100,6 +103,8 @@ class Scheduler:
                 await self._lane.close(grace_s=5)
                 self._alarm.shutdown(wait=False)
                 await asyncio.sleep(0)  # APScheduler shuts down in a callback.
+                with suppress(StoreError):  # The others need not wait for this node's turns to drain.
+                    await self._set_leading(leads=False)
 
     async def tick(self, now: datetime) -> datetime | None:
         """Fire everything that is due, each in a transaction of its own, and say when the next one is."""
@@ -118,6 +123,8 @@ class Scheduler:
             await self._store.write(fire)
             if due.kind == "tidy":
                 await forget_old_originals(self._facilities)
+        except Unreachable:
+            raise  # It is as due as ever when the database returns.
         except Exception:
             log.exception("Could not fire %s %s, and will try again", due.kind, due.subject)
             await self._store.write(lambda tx: tx.dues.update(due, at=tx.now + RETRY_AFTER))
@@ -132,9 +139,26 @@ class Scheduler:
         if event.kind == "due.set":
             self._lane.wake(None)
 
+    async def _leads(self) -> bool:
+        """Any node could fire a row only once. But the stored schedules follow the files that were loaded
+        last, and a node with older ones would pause a schedule whose bot or agent it does not know.
+        """
+        if not self._store.database.is_shared:
+            return True
+        if (setup := self._setup()) is not self._led_with:
+            await self._set_leading(leads=True)
+            self._led_with = setup
+        return not await self._store.read(lambda tx: tx.jobs.is_led_by_another(self._store.node))
+
+    async def _set_leading(self, *, leads: bool) -> None:
+        if self._store.database.is_shared:
+            await self._store.write(lambda tx: tx.jobs.set_leading(self._store.node, leads=leads))
+
     async def _tick_and_set_alarm(self, _: None) -> None:
-        next_at = await self.tick(self._clock.now())
-        sleep = min(next_at - self._clock.now(), LONGEST_SLEEP) if next_at else LONGEST_SLEEP
+        sleep = STANDING_BY
+        if await self._leads():
+            next_at = await self.tick(self._clock.now())
+            sleep = min(next_at - self._clock.now(), LONGEST_SLEEP) if next_at else LONGEST_SLEEP
         self._alarm.add_job(
             self._ring,
             "date",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from botyard.common.errors import BotyardError
@@ -44,6 +45,10 @@ def _come_back(tx: Transaction, thread: str, after: timedelta | None = None) -> 
         tx.dues.delete(kind=rows.DUE, subject=thread)
 
 
+class _Overtaken(Exception):
+    """Another node was first to send it."""
+
+
 class Runner:
     """A thread's errands go in order, as each needs the context that the one before was given."""
 
@@ -63,8 +68,20 @@ class Runner:
 
     async def _carry_on(self, thread: str) -> None:
         for errand in await self._store.read(lambda tx: tx.errands.find(thread=thread, state=UNFINISHED)):
-            await self._advance(errand)
+            if await self._store.read(partial(self._is_another_nodes, errand)):
+                return
+            try:
+                await self._advance(errand)
+            except _Overtaken:
+                return
         await self._store.write(lambda tx: _come_back(tx, thread))
+
+    def _is_another_nodes(self, errand: Errand, tx: Transaction) -> bool:
+        """That one is sending it now, or has got further with it, and carries on with the thread."""
+        if tx.errands.first(id=errand.id) not in (errand, None):
+            return True
+        is_elsewhere = errand.state == "sending" and errand.node != self._store.node
+        return is_elsewhere and tx.jobs.has_worker_on(errand.node)
 
     async def _advance(self, errand: Errand) -> None:
         report: Report | None
@@ -85,7 +102,11 @@ class Runner:
 
     async def _send(self, errand: Errand) -> Report:
         def set_out(tx: Transaction) -> Errand | None:
-            return rows.carrying_on(tx, errand) if rows.is_wanted(tx, errand) else None
+            if self._is_another_nodes(errand, tx):
+                raise _Overtaken
+            if not rows.is_wanted(tx, errand):
+                return None
+            return tx.errands.update(rows.carrying_on(tx, errand), node=self._store.node)
 
         async with (await self._remote(errand)).connected() as agent:
             # On disk before the request leaves: after a crash, nothing else would tell us that it had.

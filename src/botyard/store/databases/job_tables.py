@@ -19,7 +19,8 @@ FIND_THEM = f"SELECT set_config('search_path', current_setting('search_path') ||
 
 _OUR_ADDITIONS = """
     ALTER TABLE procrastinate_workers
-        ADD node text NOT NULL DEFAULT '', ADD serves bool NOT NULL DEFAULT false;
+        ADD node text NOT NULL DEFAULT '', ADD serves bool NOT NULL DEFAULT false,
+        ADD leads_since timestamptz;
     -- Without it, finding a job takes seconds once thousands are waiting for their locks.
     CREATE INDEX botyard_jobs_by_lock ON procrastinate_jobs (lock, id) WHERE status IN ('todo', 'doing');
     CREATE TABLE botyard_job_version AS SELECT ''::text AS migration;

@@ -40,6 +40,8 @@ class Errand:
     onward: int
     """How many bot messages another yard may spend on it."""
     state: Literal["unsent", "sending", "sent", "done"] = "unsent"
+    node: str = ""
+    """The one that is sending it, or did."""
     context: str = ""
     task: str = ""
     """Once it is done, only a task that awaits an answer."""

@@ -1,6 +1,7 @@
 """Keeping the collections that a bot's file names in step with their folders."""
 
 import asyncio
+import hashlib
 import stat
 from collections.abc import Awaitable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -61,9 +62,36 @@ def survey(facilities: Facilities, folder: str) -> Survey:
             found.documents[name] = path, f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         elif not stat.S_ISDIR(status.st_mode) and not name.lower().endswith(_PICTURES):
             found.passed_over.append(name)
+    if facilities.store.database.is_shared:
+        found.documents = facilities.get(_Digests).restamped(folder, disk, found.documents)
     if next(entries, None):
         found.problem = f"{folder} has over {MOST_ENTRIES:,} files and directories. The deepest are left out."
     return found
+
+
+class _Digests:
+    """Each node's copy of a folder has times of its own, by which they would take turns to read it anew."""
+
+    def __init__(self, facilities: Facilities) -> None:
+        self._by_folder: dict[str, dict[tuple[str, str], str]] = {}
+
+    def restamped(
+        self, folder: str, disk: Disk, documents: dict[str, tuple[str, str]]
+    ) -> dict[str, tuple[str, str]]:
+        known = self._by_folder.get(folder, {})
+        digests = {each: known.get(each) or _digest(disk, *each) for each in documents.values()}
+        self._by_folder[folder] = digests
+        return {name: (each[0], digests[each]) for name, each in documents.items()}
+
+    async def close(self) -> None:
+        pass
+
+
+def _digest(disk: Disk, path: str, stamp: str) -> str:
+    try:
+        return hashlib.sha256(disk.read(path, LARGEST_FILE)).hexdigest()
+    except (Unreadable, OSError):
+        return stamp
 
 
 def _is_clutter(path: str) -> bool:
