@@ -68,7 +68,9 @@ class Jobs:
     def is_led_by_another(self, node: str) -> bool:
         """The leader is whichever living server took the lead last."""
         leader = f"{ALIVE} AND serves AND leads_since IS NOT NULL ORDER BY leads_since DESC LIMIT 1"
-        return self._run(f"SELECT FROM procrastinate_workers WHERE id = ({leader}) AND node <> %(node)s", node=node)
+        return self._run(
+            f"SELECT FROM procrastinate_workers WHERE id = ({leader}) AND node <> %(node)s", node=node
+        )
 
     def _run(self, statement: str, **values: Any) -> bool:
         """Says whether it came upon any row."""
