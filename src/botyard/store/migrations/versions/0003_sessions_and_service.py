@@ -62,6 +62,7 @@ def upgrade() -> None:
         sa.Column("text", sa.Text, nullable=False),
         sa.Column("onward", Whole, nullable=False),
         sa.Column("state", sa.Text, nullable=False),
+        sa.Column("node", sa.Text, nullable=False),
         sa.Column("context", sa.Text, nullable=False),
         sa.Column("task", sa.Text, nullable=False),
         sa.Column("heard", sa.JSON, nullable=False),
