@@ -139,7 +139,8 @@ async def test_a_session_is_answered_resumed_and_cancelled(bot):
         (item,) = await ann("pending")
         await ann(f"pending/{item['id']}/{verb}", body)
     await bot.settle()
-    ends = [(each["kind"], each["text"]) for each in await ann(f"{session}/logs") if each["at"] is None]
+    log = await ann(f"{session}/logs")
+    ends = [(each["kind"], each["text"]) for each in log if each["kind"] in ("result", "error")]
     assert ends == [("result", "top"), ("result", "[7]"), ("error", "Jam")]
     assert (await ann("sessions"))["sessions"][0]["status"] == "parked"
     assert (await ann(f"{session}/cancel", {}))["status"] == "cancelled"
