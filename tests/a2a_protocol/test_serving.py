@@ -166,6 +166,44 @@ async def test_one_principal_cannot_see_or_continue_anothers_task_or_context(des
     assert state(await get(ann, hers)) == "input_required"
 
 
+async def test_one_principals_memory_chats_and_tasks_do_not_reach_another_through_the_agent(desk):
+    desk.bot.configure(DESK.replace("own, files, workspaces", "memory, messages, tasks"))
+    await until(lambda: "tasks" in str(desk.bot.yard.setup().default.toolsets))
+    note = Call("memory", action="apply", operations=[{"op": "add", "text": "Is job hunting"}])
+    desk.model.queue([note, Call("task_create", title="Job hunting")], "Noted")
+    await send(await desk.client(), "I am job hunting")
+    chat = await desk.bot.read(lambda tx: tx.conversations.first(channel="a2a").id)
+    looks = [Call("memory", action="read"), Call("task_list"), Call("message_list", conversation=chat)]
+    for principal, sees in {"api:ann": True, "api:bob": False}.items():
+        desk.model.queue([*looks, Call("recall", query="job")], "Looked")
+        await send(await desk.client(principal))
+        assert ["hunting" in each.text for each in desk.bot.results] == [sees] * 4
+    assert "hunting" not in desk.model.requests[-1].instructions
+
+
+async def test_an_owners_token_gets_no_more_of_an_agent_than_a_member(desk):
+    desk.model.queue(Call("own__poke"), "Poked")
+    await send(await desk.client(f"mem:{OWNER}"), at_once=True)
+    await until(lambda: desk.bot.read(lambda tx: tx.waits.count(kind="approval")))
+    wait = await desk.bot.read(lambda tx: tx.waits.first(kind="approval"))
+    await desk.bot.say(f"/approve {wait.id}", by=OWNER)
+    assert desk.bot.results[0].text == f"mem:{OWNER} member"
+
+
+async def test_a_callers_mistake_is_answered_and_not_logged(desk, caplog):
+    ann = await desk.http("api:ann")
+    for version, body in [
+        ("1.0", {"method": "SendMessage", "params": {"message": "private"}}),
+        ("1.0", {"method": ["private"]}),
+        ("1.0", {"method": "GetTask", "params": {"id": "private"}}),
+        ("0.3", {"method": "message/send", "params": {"message": "private"}}),
+        ("9.0", {"method": "GetTask", "params": {"id": "private"}}),
+    ]:
+        sent = {"jsonrpc": "2.0", "id": 1} | body
+        assert "error" in (await ann.post(desk.url, json=sent, headers={"A2A-Version": version})).json()
+    assert not [each for each in caplog.records if each.name.startswith("a2a")]
+
+
 @pytest.mark.parametrize("names_the_task", [True, False])
 @pytest.mark.parametrize("by_a_child", [True, False])
 async def test_a_question_needs_input_and_the_next_message_answers_it(desk, names_the_task, by_a_child):

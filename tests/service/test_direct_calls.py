@@ -4,8 +4,10 @@ import json
 import pytest
 
 from botyard.common.secrets import remember
-from botyard.service.errors import ServiceError
+from botyard.service.errors import ServiceError, failure_of
 from botyard.testing.server import until
+from botyard.tools import find_tool
+from botyard.toolsets import misc
 from calling import MAX, MIA, OLGA, SAM, Caller
 from harness import OWNER, STRANGER
 
@@ -21,12 +23,18 @@ async def test_only_a_principal_that_exists_is_served(serve):
     assert (await Caller(bot, "local", "nobody").error("uuid_v4")).code == "unknown_bot"
 
 
-async def test_whoever_a_group_or_the_star_admits_exists_once_heard_and_has_that_role(serve):
+async def test_whom_only_a_room_admits_has_no_access_outside_it(serve):
+    bot = await serve("channels: {mem: {allow: ['room:hall']}}")
+    bot.model.queue("Hi.")
+    assert await bot.say("Hello", by="ann", room="hall") == ["Hi."]
+    assert (await Caller(bot, "mem:ann").error("uuid_v4")).code == "unknown_principal"
+
+
+@pytest.mark.parametrize("room", [None, "hall"])
+async def test_whom_the_star_admits_is_a_guest_once_heard(serve, room):
     bot = await serve(GUESTS)
-    bot.model.queue("Hi.", "Hi.")
-    await bot.say("Hello", by=STRANGER)
-    await bot.say("Hello", by="ann", room="hall")
-    assert "messages__message_send" in await Caller(bot, "mem:ann").tools()
+    bot.model.queue("Hi.")
+    await bot.say("Hello", by=STRANGER, room=room)
     guest = Caller(bot, SAM)
     assert "messages__message_send" not in await guest.tools()
     assert (await guest.error("message_send", conversation="x", text="x")).code == "denied"
@@ -136,6 +144,12 @@ async def test_an_error_has_a_code_and_a_field_and_quotes_no_value(serve, tool, 
 async def test_a_short_part_of_a_value_is_masked_where_a_tool_quotes_it(serve):
     error = await Caller(await serve(), MIA).error("calculate", expression="pin + 4711")
     assert "is not defined" in str(error) and "pin" not in str(error) and "4711" not in str(error)
+
+
+def test_a_short_word_is_masked_even_without_quotes():
+    tool = find_tool("hash", misc.toolset)
+    error = failure_of(tool, {"text": "Bob is not in"}, "I do not know bob.", None)
+    assert str(error) == "I do not know ***."
 
 
 async def test_a_secret_is_in_no_result_error_or_row(serve):

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from botyard.service.errors import ServiceError
+from botyard.testing.script import Call
 from calling import MAX, MIA, OLGA, Caller
 
 
@@ -48,6 +49,26 @@ async def test_only_its_owner_and_the_bots_owners_hear_of_a_timer(serve):
     for principal, hears in {MIA: True, OLGA: True, MAX: False}.items():
         heard = [each.get("schedule") for each in await Caller(bot, principal).events(start)]
         assert (timer["id"] in heard) == hears
+
+
+@pytest.mark.parametrize(
+    ("call", "types"),
+    [
+        (
+            Call("invoke_workflow", yaml="nodes: {make: {tool: uuid_v4}}"),
+            {"graph.started", "node.started", "node.ended", "graph.ended"},
+        ),
+        (Call("start_session", prompt="Count"), {"workspace.created"}),
+    ],
+)
+async def test_only_whoever_began_them_hears_of_graphs_and_workspaces(serve, call, types):
+    bot = await serve("toolsets: [misc, work, workspaces]\nposture: trusted")
+    start = await Caller(bot, MIA).cursor()
+    bot.model.queue(call)
+    bot.model.script = lambda seen: "Done."
+    await bot.say("Go")
+    for principal, expected in {MIA: types, OLGA: set(), MAX: set()}.items():
+        assert types & {each["type"] for each in await Caller(bot, principal).events(start)} == expected
 
 
 async def test_an_old_or_unknown_cursor_gets_a_new_one(serve):

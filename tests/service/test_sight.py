@@ -97,6 +97,3 @@ async def test_events_hold_no_text_code_or_other_persons_id(bot):
         events = await Caller(bot, principal).events(bot.start_cursor)
         assert ("pairing.requested" in str(events)) == (principal == OLGA)
         assert not [each for each in (code, "mem:", "hunting", "Lunch") if each in str(events)]
-    async with Caller(bot, MIA).follow(everything=True) as lines:
-        with pytest.raises(ServiceError, match="Only the yard's owners"):
-            await anext(lines)

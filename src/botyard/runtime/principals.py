@@ -1,6 +1,6 @@
 """From a principal's name to who that is, for a caller whom no channel has vouched for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from botyard.common.errors import BotyardError
 from botyard.common.words import API, LOCAL, OPERATOR, Actor, Audience, Role
@@ -37,6 +37,7 @@ def identify(tx: Transaction, setup: Setup, bot_id: str, principal: str) -> Iden
 
 
 def _actor(tx: Transaction, setup: Setup, bot_id: str, principal: str) -> Actor | None:
+    """As they are in their direct chat, which is where a direct call acts."""
     channel, _, name = principal.partition(":")
     if principal == LOCAL:
         return OPERATOR
@@ -45,9 +46,11 @@ def _actor(tx: Transaction, setup: Setup, bot_id: str, principal: str) -> Actor 
     unheard = Actor(principal, name)
     if channel == API:
         return unheard
+    if heard := tx.conversations.last_heard(principal, home=bot_id, audience=Audience.person(principal)):
+        return heard
     # `allow` also holds "*" and groups such as room:C01, which are nobody's id.
     is_an_id = name not in ("", "*") and ":" not in name
     if is_an_id and setup.role(tx, unheard, bot_id) in (Role.OWNER, Role.MEMBER):
-        own_chats = {"home": bot_id, "audience": Audience.person(principal)}
-        return tx.conversations.last_heard(principal, **own_chats) or unheard
-    return tx.conversations.last_heard(principal, home=bot_id)
+        return unheard
+    in_a_room = tx.conversations.last_heard(principal, home=bot_id)
+    return replace(in_a_room, groups=()) if in_a_room else None  # A room's groups admit only there.

@@ -99,7 +99,7 @@ def _send_again(tx: Transaction, setup: Setup, post: Post) -> str:
     if post.wait_id and not tx.waits.count(id=post.wait_id, state="open"):
         raise BotyardError("What that message asks is no longer open. Dismiss it.")
     tx.posts.update(post, state="pending", error="", not_before=None)
-    tx.emit("post.added", post.bot, address=vars(post.address))
+    tx.emit("post.added", post.bot, address=vars(post.address), post=post.id)
     return "It will be sent again" + (", marked as a possible repeat if need be." if post.in_doubt else ".")
 
 

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from botyard.common.errors import BotyardError
 from botyard.common.names import suggest
-from botyard.common.words import API, Actor, Role, Surface
+from botyard.common.words import A2A, API, Actor, Role, Surface
 from botyard.definitions.bots import BotSpec
 from botyard.definitions.models import ModelSpec
 from botyard.models.contract import Model, ModelSource
@@ -132,7 +132,7 @@ class Setup:
             return None
         if role is Role.OWNER and not access.owns(principal, bot.id):
             role = Role.MEMBER  # Owning one bot gives no more than membership of those that it messages.
-        if role is Role.OWNER and conversation.channel == API:
+        if role is Role.OWNER and conversation.channel in (API, A2A):
             role = Role.MEMBER  # A token must not get the manager tools by asking an agent.
         own_run = (
             bot.unattended(tx.budgets.get(turn.budget_id).file_schedule)

@@ -22,8 +22,9 @@ MASK = "***"
 LONGEST_MESSAGE = 1000
 LONGEST_FIELD = 100
 _SHORT = 3
-"""A word of no more letters, such as "the", tells nothing of the text that it is in, unless it is quoted."""
-_QUOTES = {"'", '"', "`"}
+"""So few letters turn up inside other words by chance."""
+_GRAMMAR = "a an and as at be by for in is it no not of on or that the this to with"
+"""These give nothing away, and a message without its "no" would say the opposite."""
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -66,24 +67,20 @@ def _masked(message: str, tool: AnyTool, given: object) -> str:
 
     The words of the tool's own description and schema stay, as anybody may list those.
     """
-    values = set(_values(given))
-    public = set(_WORD.findall(f"{tool.id} {tool.description} {tool.signature.schema}".casefold()))
+    message, values = message[:LONGEST_MESSAGE], set(_values(given))
+    public = set(_WORD.findall(f"{_GRAMMAR} {tool.id} {tool.description} {tool.signature.schema}".casefold()))
     spelled = " ".join(f"{each} {each!r} {json.dumps(each)}" for each in values).casefold()
-    words, whole = set(_WORD.findall(spelled)), {each.strip().casefold() for each in values}
+    words = set(_WORD.findall(spelled))
 
     def mask(found: re.Match[str]) -> str:
         word = found[0].casefold()
-        if len(word) > _SHORT:
-            is_theirs = word in spelled
-        else:
-            is_quoted = found.string[found.start() - 1 : found.start()] in _QUOTES
-            is_theirs = word in (whole if word.isascii() and word.isalpha() and not is_quoted else words)
+        is_theirs = word in (spelled if len(word) > _SHORT else words)
         return MASK if is_theirs and word not in public else found[0]
 
     for each in sorted(values, key=len, reverse=True):
         if len(each) > _SHORT and each.casefold() not in public:
             message = message.replace(each, MASK)
-    return _WORD.sub(mask, message[:LONGEST_MESSAGE])
+    return _WORD.sub(mask, message)
 
 
 def _values(given: object) -> Iterator[str]:

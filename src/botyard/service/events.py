@@ -54,8 +54,6 @@ class EventStream:
     access: Access
     conversation: str | None = None
     """The only one to follow, with its children."""
-    everything: bool = False
-    """For the console: every bot's events, whoever they concern. Only for the yard's owners."""
 
     async def follow(self, after: str | None = None) -> AsyncGenerator[Line, None]:
         """A `ready` line, then a line for each event. Raises `ServiceError` once access is gone.
@@ -64,25 +62,19 @@ class EventStream:
         """
         store, changed = self.access.yard.store, asyncio.Event()
         with store.subscribed(lambda event: changed.set()):
-            setup, who = await self._admit()
+            _, who = await self.access.check()
             cursor, is_lost = await store.read(partial(self._start, who, after))
             yield {"type": "ready", "cursor": str(cursor)}
             if is_lost:
                 yield _resync(cursor)
             while True:
                 changed.clear()
-                setup, who = await self._admit()
+                setup, who = await self.access.check()
                 lines, cursor, has_more = await store.scan(partial(self._batch, who, cursor))
                 for line in lines:
                     yield line
                 if not has_more:
                     await self._rest(changed, setup)
-
-    async def _admit(self) -> tuple[Setup, Identity]:
-        setup, who = await self.access.check()
-        if self.everything and not setup.owns(who.principal, setup.default.id):
-            raise ServiceError("denied", "Only the yard's owners may follow everything.")
-        return setup, who
 
     async def _rest(self, changed: asyncio.Event, setup: Setup) -> None:
         """A change to the files can take access away, as can time, and neither is an event."""
@@ -92,9 +84,7 @@ class EventStream:
                     await changed.wait()
 
     def _start(self, who: Identity, after: str | None, tx: Transaction) -> tuple[Cursor, bool]:
-        if self.conversation is not None and not (
-            self.everything or Sight.of(tx, who).find(self.conversation)
-        ):
+        if self.conversation is not None and not Sight.of(tx, who).find(self.conversation):
             message = "You can see no conversation with that id. conversation_list shows yours."
             raise ServiceError("not_found", message, "conversation")
         cursor = Cursor.parse(after or "")
@@ -106,7 +96,7 @@ class EventStream:
         if events and oldest == events[0] and oldest.id > cursor.event + 1:  # Tidying overtook the reader.
             cursor = Cursor.latest(tx)
             return [_resync(cursor)], cursor, False
-        hints, lines = Hints(Sight.of(tx, who), self.everything), []
+        hints, lines = Hints(Sight.of(tx, who)), []
         for event in events:
             cursor = Cursor(event.id, int(event.created_at.timestamp()))
             if (hint := hints.of(event)) and self._is_followed(tx, hint["conversation"]):

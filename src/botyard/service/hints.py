@@ -29,10 +29,16 @@ OF_A_CONVERSATION: Mapping[str, tuple[str, ...]] = {
     "agent.switched": ("agent",),
     "chat.escalated": (),
     "chat.resumed": (),
+    "graph.started": ("wait", "graph"),
+    "graph.ended": ("wait", "graph", "state"),
+    "node.started": ("wait", "graph", "node"),
+    "node.ended": ("wait", "graph", "node", "state"),
 }
 OF_ONES_OWN: Mapping[str, tuple[str, ...]] = {
     "task.created": ("task",),
     "task.updated": ("task",),
+    "workspace.created": ("workspace",),
+    "workspace.deleted": ("workspace",),
     **{
         f"schedule.{what}": ("schedule",)
         for what in ("created", "fired", "paused", "failed", "finished", "deleted")
@@ -41,10 +47,12 @@ OF_ONES_OWN: Mapping[str, tuple[str, ...]] = {
 FOR_OWNERS: Mapping[str, tuple[str, ...]] = {
     "pairing.requested": (),
     "pairing.approved": (),
+    "pairing.denied": (),
     "person.blocked": (),
     "access.revoked": (),
     "approval.decided": ("wait", "decision"),
     "channel.ready": ("channel",),
+    "channel.down": ("channel",),
     **{f"trigger.{what}": ("trigger",) for what in ("fired", "failed", "paused")},
     **{f"resource.{what}": ("of", "name") for what in ("created", "updated", "deleted")},
 }
@@ -56,15 +64,13 @@ class Hints:
     """Whom an event concerns is worked out here, as it is read, so that a turn does not pay for it."""
 
     sight: Sight
-    everything: bool = False
-    """All that is published of every bot, whoever it concerns."""
     _seen: dict[str, bool] = field(default_factory=dict, init=False)
 
     def of(self, event: Event) -> dict[str, Any] | None:
         if event.kind not in FIELDS:
             return None
         conversation = self._conversation(event) if event.kind in OF_A_CONVERSATION else None
-        if not (self.everything or self._concerns(event, conversation)):
+        if not self._concerns(event, conversation):
             return None
         hint = {
             "type": event.kind,
@@ -96,6 +102,11 @@ class Hints:
             return False
         if "task" in event.details:
             return bool(event.details["principal"] == viewer.principal)
+        if "workspace" in event.details:
+            made = self.sight.tx.workspaces.first(id=event.details["workspace"])
+            return made is not None and (
+                made.principal == viewer.principal or made.audience in viewer.visible
+            )
         return viewer.role is Role.OWNER or (event.kind in OF_ONES_OWN and self._is_their_schedule(event))
 
     def _is_their_schedule(self, event: Event) -> bool:

@@ -1,5 +1,7 @@
 """Each published bot's card and JSON-RPC endpoint."""
 
+import logging
+
 from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
 from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
@@ -17,8 +19,22 @@ from botyard.service.errors import ServiceError
 from botyard.service.http.bearer import Unauthenticated, access_of
 from botyard.yard import Yard
 
+_SDK_LOGS = (
+    "a2a.server.routes.jsonrpc_dispatcher",
+    "a2a.compat.v0_3.jsonrpc_adapter",
+    "a2a.utils.version_validator",
+)
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """The SDK also logs each mistake of a caller's, with a traceback that quotes the request."""
+    return record.levelno >= logging.ERROR and not str(record.msg).startswith("Failed to ")
+
 
 def make_app(yard: Yard) -> Starlette:
+    for name in _SDK_LOGS:
+        logging.getLogger(name).addFilter(_is_our_fault)
+
     def published(request: Request) -> BotSpec:
         bot = yard.setup().bots.get(request.path_params["bot"])
         if bot is None or not bot.a2a.publish:
