@@ -44,7 +44,7 @@ async def test_nothing_goes_unless_it_is_set(serve):
 
 
 async def test_old_turns_go_whole_and_the_chat_carries_on(bot, monkeypatch):
-    monkeypatch.setattr(retention, "BATCH", 2)
+    monkeypatch.setattr(retention.finding, "BATCH", 2)
     bot.model.queue(
         Call("work__delegate", tasks=[{"prompt": "ancient errand"}]), "ancient find", "ancient reply"
     )
@@ -103,7 +103,8 @@ async def test_what_is_still_needed_stays(bot):
     assert (await tables_with(bot, "ancient"), await tables_with(bot, "unsent")) == (set(), {"posts"})
     await bot.say("the red one", by=OTHER)
     assert bot.model.requests[-1].history[0].text.endswith("choose")
-    assert "Tea time" in await bot.advance(28 * DAY)
+    assert await bot.advance(9 * DAY) == ["Tea time"]
+    await bot.advance(19 * DAY)
     assert bot.model.requests[-1].history[0].text.endswith("Wait a month")
 
     await days_pass(bot, 29)  # The session ended less than 30 days ago.
