@@ -225,7 +225,7 @@ def test_mistakes_are_named(tmp_path, old_file, botyard):
     assert "the database itself" in refused("backup", ".botyard/botyard.db", "--overwrite")
     assert "own database" in refused("restore", ".botyard/botyard.db", "--replace")
     assert "own database" in refused("copy", "sqlite:///.botyard/botyard.db", "--replace")
-    assert "There is no folder" in refused("backup", "nowhere/saved")
+    assert "There is no folder" in refused("backup", "nowhere/")
 
 
 def test_a_password_is_not_shown_when_the_server_refuses(tmp_path, postgres, old_file):

@@ -20,15 +20,15 @@ Replace = Annotated[bool, typer.Option("--replace", help="Even if it holds data,
 
 @app.command()
 def backup(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Or a folder, for a file named by the time.")],
+    name: Annotated[str, typer.Argument(metavar="FILE", help="Or a folder, for a file named by the time.")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Even if the file exists.")] = False,
     directory: Directory = HERE,
 ) -> None:
     """Save the database in one file. The yard may be running."""
     from botyard.store import upkeep
 
-    database = _database_of(directory)
-    if file.is_dir():
+    database, file = _database_of(directory), Path(name)
+    if file.is_dir() or name.endswith("/"):
         file /= f"botyard-{datetime.now(UTC):%Y%m%d-%H%M%S}.db"
     moved = upkeep.backup(database, file, overwrite=overwrite)
     print(f"Backed up {moved.rows:,} rows of {database} to {file}, in format {moved.format}.")

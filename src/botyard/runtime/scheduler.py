@@ -9,7 +9,7 @@ from typing import TypeAlias
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from botyard.common.logs import get_logger
-from botyard.runtime import waits
+from botyard.runtime import pruning, waits
 from botyard.runtime.errands import rows as errands
 from botyard.runtime.errands.running import take_up
 from botyard.runtime.facilities import Facilities
@@ -53,6 +53,7 @@ def _tidy(tx: Transaction, setup: Setup, due: Due) -> None:
     forget_stale_codes(tx)
     forget_old_runs(tx)
     looking.forget_ended_watches(tx)
+    pruning.begin(tx, setup)
     _tidy_later(tx)
 
 
@@ -74,7 +75,11 @@ _HANDLERS: Mapping[str, Handler] = {
     alarm.QUEUE: look_at_queue,
     "tidy": _tidy,
 }
-_SLOW_HANDLERS: Mapping[str, SlowHandler] = {looking.LOOK: looking.look, errands.DUE: take_up}
+_SLOW_HANDLERS: Mapping[str, SlowHandler] = {
+    looking.LOOK: looking.look,
+    errands.DUE: take_up,
+    pruning.DUE: pruning.prune,
+}
 
 
 class Scheduler:

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from botyard.store.browsing import every, rows, spending_of
 from botyard.store.columns import tables
+from botyard.store.lineage import among
 from botyard.store.records import Call, Conversation, Entry, Input, Media, Ruling, Spend, Wait
-from botyard.store.traces import among
 from botyard.store.transaction import Transaction
 
 R = TypeVar("R")
