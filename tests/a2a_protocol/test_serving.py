@@ -190,6 +190,23 @@ async def test_an_owners_token_gets_no_more_of_an_agent_than_a_member(desk):
     assert desk.bot.results[0].text == f"mem:{OWNER} member"
 
 
+async def test_the_yards_own_fault_is_logged_and_not_shown(desk, monkeypatch, caplog):
+    def fail(*_):
+        raise OSError("/srv/private is full")
+
+    monkeypatch.setattr("botyard.service.a2a.handler.receive", fail)
+    with pytest.raises(errors.InternalError, match="Its log says more"):
+        await send(await desk.client())
+    assert "/srv/private" in caplog.text
+
+
+async def test_requests_are_limited_for_each_principal(desk, monkeypatch):
+    monkeypatch.setattr("botyard.service.http.limits.REQUESTS_PER_MESSAGE", 1)
+    ann, bob = await desk.http("api:ann"), await desk.http("api:bob")
+    statuses = [(await each.post(desk.url, json={})).status_code for each in (*[ann] * 7, bob)]
+    assert statuses == [*[200] * 6, 429, 200]
+
+
 async def test_a_callers_mistake_is_answered_and_not_logged(desk, caplog):
     ann = await desk.http("api:ann")
     for version, body in [

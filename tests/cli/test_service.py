@@ -86,3 +86,14 @@ async def test_ctrl_c_ends_events_watch_quietly(botyard):
     watch.signal(signal.SIGINT)
     ended = await watch.ended()
     assert (ended.returncode, ended.stderr) == (0, "")
+
+
+async def test_a_token_is_shown_once_and_can_be_revoked_by_itself(botyard):
+    botyard.write_bot(SCRIPTS)
+    create = ("token", "create", "--principal", "api:ci", "--expose")
+    assert "choose from chat, events" in (await botyard(*create, "chats")).err
+    secret = (await botyard(*create, "chat,tasks")).out.strip()
+    listed = (await botyard("token", "list", "--json")).out
+    (token,) = json.loads(listed)
+    assert token["expose"] == ["chat", "tasks"] and secret not in listed
+    assert token["id"] in (await botyard("token", "revoke", secret)).out

@@ -204,8 +204,8 @@ async def test_losing_access_ends_a_stream(bot, how):
 
 
 async def test_limits_are_for_each_principal(bot, monkeypatch):
-    monkeypatch.setattr("botyard.service.api.limits.MOST_HELD", 1)
-    monkeypatch.setattr("botyard.service.api.limits.REQUESTS_PER_MESSAGE", 4)
+    monkeypatch.setattr("botyard.service.http.limits.MOST_HELD", 1)
+    monkeypatch.setattr("botyard.service.http.limits.REQUESTS_PER_MESSAGE", 4)
     bot.configure(DESK + "limits: {messages_per_minute: 1}")
     ann, bob = await bot.client("ann"), await bot.client("bob")
     async with ann.follow():

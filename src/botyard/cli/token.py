@@ -48,10 +48,17 @@ def create(
     async def issue(yard: "Yard") -> tuple["Token", str]:
         from botyard.service import tokens
         from botyard.service.access import Access
+        from botyard.service.errors import ServiceError
         from botyard.service.tools import ToolService
 
         access = Access.to(yard, principal, bot)
-        await ToolService(access, expose=tokens.tools_among(names)).list()  # It checks all the names.
+        try:
+            await ToolService(access, expose=tokens.tools_among(names)).list()  # It checks all the names.
+        except ServiceError as error:
+            if error.field != "expose":
+                raise
+            choices = f"{', '.join(tokens.PARTS)}, or toolsets and tools that `botyard tool list` shows"
+            raise typer.BadParameter(f"choose from {choices}", param_hint="--expose") from None
         return await yard.store.write(
             lambda tx: tokens.issue(tx, "api", principal, lasts, bot=access.bot, label=label, expose=names)
         )

@@ -33,8 +33,9 @@ class Sessions:
         check_length(arguments["prompt"], setup.bots[who.bot], "prompt")
         scope = Scope(setup.bots[who.bot], who.bot, Surface.CHAT, who.role)
         if START not in setup.toolbox(scope).offered:
-            why = setup.toolbox(scope).withheld.get(START, f"add `workspaces` to the toolsets of {who.bot}")
-            raise ServiceError("denied", f"No session can be started: {why}.")
+            why = setup.toolbox(scope).withheld.get(START, "it is not offered")
+            advice = f"The top agent of {who.bot} needs that tool, from the toolset `workspaces`."
+            raise ServiceError("denied", f"start_session cannot be called: {why}. {advice}")
         said = await self._call(setup, who, scope, START, arguments)
         return await self.get(said.removeprefix("Started session ").split()[0])
 

@@ -15,8 +15,10 @@ from botyard.definitions.bots import BotSpec
 from botyard.runtime.principals import Identity
 from botyard.service.a2a.card import card_of
 from botyard.service.a2a.handler import Handler
+from botyard.service.api.errors import STATUSES
 from botyard.service.errors import ServiceError
-from botyard.service.http.bearer import Unauthenticated, access_of
+from botyard.service.http.bearer import access_of
+from botyard.service.http.limits import Limits
 from botyard.yard import Yard
 
 _SDK_LOGS = (
@@ -34,6 +36,7 @@ def _is_our_fault(record: logging.LogRecord) -> bool:
 def make_app(yard: Yard) -> Starlette:
     for name in _SDK_LOGS:
         logging.getLogger(name).addFilter(_is_our_fault)
+    limits = Limits()
 
     def published(request: Request) -> BotSpec:
         bot = yard.setup().bots.get(request.path_params["bot"])
@@ -41,24 +44,26 @@ def make_app(yard: Yard) -> Starlette:
             raise HTTPException(404, "No bot is published here. Its file needs `a2a: {publish: true}`.")
         return bot
 
-    async def admit(request: Request) -> Identity:
+    async def admit(request: Request, *, counts: bool = False) -> Identity:
         bot = published(request)
         try:
             access = await access_of(yard, request.headers.get("authorization"))
             if access.bot != bot.id:
                 raise HTTPException(403, "That token is for another bot.")
             access.require("a2a")
-            return (await access.check())[1]
-        except (Unauthenticated, ServiceError) as error:
-            if isinstance(error, ServiceError) and error.code != "unauthenticated":
-                raise HTTPException(403, str(error)) from None
-            raise HTTPException(401, str(error), {"WWW-Authenticate": "Bearer"}) from None
+            _, who = await access.check()
+            if counts:
+                limits.count(access, bot.limits.messages_per_minute)
+        except ServiceError as error:
+            challenge = {"WWW-Authenticate": "Bearer"} if error.code == "unauthenticated" else None
+            raise HTTPException(STATUSES[error.code], str(error), challenge) from None
+        return who
 
     async def card(request: Request) -> Response:
         return JSONResponse(agent_card_to_dict(card_of(published(request), yard.listener.outside_address)))
 
     async def call(request: Request) -> Response:
-        handler = Handler(yard, await admit(request), lambda: admit(request))
+        handler = Handler(yard, await admit(request, counts=True), lambda: admit(request))
         return await JsonRpcDispatcher(handler, enable_v0_3_compat=True).handle_requests(request)
 
     return Starlette(

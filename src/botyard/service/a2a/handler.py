@@ -1,8 +1,8 @@
 """The protocol's operations, for one request of one principal."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -17,6 +17,7 @@ from a2a.utils.proto_utils import validate_proto_required_fields
 from a2a.utils.task import apply_history_length, validate_history_length
 from starlette.exceptions import HTTPException
 
+from botyard.common.logs import get_logger
 from botyard.common.words import A2A, Audience
 from botyard.runtime.principals import Identity
 from botyard.service.a2a.listing import list_tasks
@@ -29,7 +30,21 @@ from botyard.yard import Yard
 LONGEST_BLOCK_S = 300
 """After this a blocking send returns its task as it stands. An approval can take a day."""
 LOOK_AGAIN_S = 5
-"""No event says that a token has been revoked."""
+"""Access can be lost with no event, by a change to the files or an expiry."""
+
+log = get_logger(__name__)
+
+
+@asynccontextmanager
+async def _hiding_faults() -> AsyncIterator[None]:
+    """The SDK would send the caller an exception's text, which can hold paths and addresses."""
+    try:
+        yield
+    except errors.A2AError:
+        raise
+    except Exception:
+        log.exception("A request over A2A failed")
+        raise errors.InternalError("The yard failed to answer. Its log says more.") from None
 
 
 @dataclass
@@ -70,11 +85,13 @@ class Handler(RequestHandler):
         validate_history_length(params)
         return apply_history_length(await self._get(params.id), params)
 
+    @_hiding_faults()
     async def on_list_tasks(
         self, params: types.ListTasksRequest, context: ServerCallContext
     ) -> types.ListTasksResponse:
         return await self.yard.store.scan(lambda tx: list_tasks(tx, self.who, params))
 
+    @_hiding_faults()
     async def on_cancel_task(self, params: types.CancelTaskRequest, context: ServerCallContext) -> Task:
         def cancel(tx: Transaction) -> None:
             task = TaskView.find(tx, self.who, params.id)
@@ -97,6 +114,7 @@ class Handler(RequestHandler):
     on_list_task_push_notification_configs = _refuse_pushing
     on_delete_task_push_notification_config = _refuse_pushing
 
+    @_hiding_faults()
     async def _receive(self, params: types.SendMessageRequest) -> str:
         validate_proto_required_fields(params)
         validate_history_length(params.configuration)
@@ -105,6 +123,7 @@ class Handler(RequestHandler):
         store, setup = self.yard.store, self.yard.setup()
         return await store.write(lambda tx: receive(tx, store, setup, self.who, params.message))
 
+    @_hiding_faults()
     async def _get(self, task_id: str) -> Task:
         """Fetching a post is what delivers it."""
 
@@ -116,6 +135,13 @@ class Handler(RequestHandler):
         if fetched:
             await self.yard.store.write(lambda tx: [tx.posts.update(post, state="sent") for post in fetched])
         return task
+
+    @_hiding_faults()
+    async def _check_access(self) -> None:
+        try:
+            await self.readmit()
+        except HTTPException as refusal:
+            raise errors.InvalidRequestError(refusal.detail) from None
 
     async def _follow(self, task_id: str) -> AsyncGenerator[Task]:
         """The task whenever it may have changed, until it has ended or needs an answer."""
@@ -129,10 +155,7 @@ class Handler(RequestHandler):
         with self.yard.store.subscribed(hear):
             while True:
                 changed.clear()
-                try:
-                    await self.readmit()
-                except HTTPException as refusal:
-                    raise errors.InvalidRequestError(refusal.detail) from None
+                await self._check_access()
                 yield (task := await self._get(task_id))
                 if task.status.state != TaskState.TASK_STATE_WORKING:
                     return

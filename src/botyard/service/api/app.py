@@ -14,8 +14,8 @@ from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
 from botyard.service.api import chat, events, models, pending, sessions, tools
 from botyard.service.api.errors import STATUSES, code_for
-from botyard.service.api.limits import Limits
 from botyard.service.errors import ServiceError, as_service_error
+from botyard.service.http.limits import Limits
 from botyard.yard import Yard
 
 SPEC = "/api/openapi.json"

@@ -7,9 +7,9 @@ from fastapi.security import HTTPBearer
 
 from botyard.service import tokens
 from botyard.service.access import Access
-from botyard.service.api.limits import Limits
 from botyard.service.errors import ServiceError
-from botyard.service.http.bearer import Unauthenticated, access_of
+from botyard.service.http.bearer import access_of
+from botyard.service.http.limits import Limits
 
 _SCHEME = HTTPBearer(scheme_name="token", description="From `botyard token create`.", auto_error=False)
 
@@ -23,10 +23,7 @@ Limited = Annotated[Limits, Depends(_limits)]
 
 
 async def _admit(request: Request, limits: Limited, _: Annotated[object, Depends(_SCHEME)]) -> Access:
-    try:
-        access = await access_of(request.app.state.yard, request.headers.get("Authorization"))
-    except Unauthenticated as error:
-        raise ServiceError("unauthenticated", str(error)) from None
+    access = await access_of(request.app.state.yard, request.headers.get("Authorization"))
     if access.token and access.token.expose == ("a2a",):
         raise ServiceError("denied", "This token is for A2A only.")
     setup, who = await access.check()

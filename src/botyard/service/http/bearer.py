@@ -1,16 +1,9 @@
 """Whom a request to the API or to A2A is from."""
 
-from botyard.common.errors import BotyardError
 from botyard.service import tokens
 from botyard.service.access import Access
+from botyard.service.errors import ServiceError
 from botyard.yard import Yard
-
-
-class Unauthenticated(BotyardError):
-    """It does not say whether the token is missing, unknown, expired or revoked."""
-
-    def __init__(self) -> None:
-        super().__init__("Send `Authorization: Bearer TOKEN`. `botyard token create` makes a token.")
 
 
 async def access_of(yard: Yard, authorization: str | None) -> Access:
@@ -18,5 +11,7 @@ async def access_of(yard: Yard, authorization: str | None) -> Access:
     scheme, _, secret = (authorization or "").partition(" ")
     token = await yard.store.read(lambda tx: tokens.find(tx, "api", secret.strip()))
     if token is None or scheme.lower() != "bearer":
-        raise Unauthenticated
+        # It does not say whether the token is missing, unknown, expired or revoked.
+        advice = "Send `Authorization: Bearer TOKEN`. `botyard token create` makes a token."
+        raise ServiceError("unauthenticated", advice)
     return Access(yard, token.principal, token.bot or yard.setup().default.id, token)

@@ -1,4 +1,4 @@
-"""What one principal may ask of the API, through all their tokens together."""
+"""What one principal may ask of the API or of A2A, through all their tokens together."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
