@@ -63,12 +63,12 @@ INSERT INTO "budgets" VALUES('7qg4b9yjpgpgw8',48,4,8,'[]',0,NULL,'',500,0);
 INSERT INTO "budgets" VALUES('5ad5v2gfb3hxcn',48,4,8,'[]',0,NULL,'',500,0);
 INSERT INTO "budgets" VALUES('4hc7ghf2g945yh',48,4,8,'[]',0,NULL,'',500,0);
 INSERT INTO "budgets" VALUES('pwzvd8frtjjte8',48,4,8,'[]',0,NULL,'',500,0);
-INSERT INTO "budgets" VALUES('kqhfpfgje4ajbz',48,4,8,'[]',0,NULL,'',500,0);
-INSERT INTO "budgets" VALUES('vfbkfvs46shn6u',49,4,8,'[]',0,NULL,'',498,0);
-INSERT INTO "budgets" VALUES('tatf35fw6nrj7y',50,4,8,'[]',0,NULL,'',500,0);
-INSERT INTO "budgets" VALUES('h7p4rr3ph2gvkr',499,4,8,'[]',0,NULL,'',500,0);
-INSERT INTO "budgets" VALUES('xudu3bprn96kat',50,4,8,'[]',1,20,'trigger:builds',500,0);
-INSERT INTO "budgets" VALUES('u34fmwfcakyar5',499,4,8,'["model_requests", "handoffs", "bot_messages", "graph_nodes"]',1,0,'trigger:builds',500,0);
+INSERT INTO "budgets" VALUES('7zg6b9as9medpv',48,4,8,'[]',0,NULL,'',500,0);
+INSERT INTO "budgets" VALUES('arm4z3qjmtcehr',49,4,8,'[]',0,NULL,'',498,0);
+INSERT INTO "budgets" VALUES('cy39w3tdrkxf89',50,4,8,'[]',0,NULL,'',500,0);
+INSERT INTO "budgets" VALUES('cajxv346cs87nu',499,4,8,'[]',0,NULL,'',500,0);
+INSERT INTO "budgets" VALUES('d8kksbcpz6te7t',50,4,8,'[]',1,20,'trigger:builds',500,0);
+INSERT INTO "budgets" VALUES('eqntwrdvsfy6zy',499,4,8,'["model_requests", "handoffs", "bot_messages", "graph_nodes"]',1,0,'trigger:builds',500,0);
 CREATE TABLE calls (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	conversation_id TEXT NOT NULL, 
@@ -94,12 +94,12 @@ INSERT INTO "calls" VALUES(7,'ew6w3uswgvkajp',7,17,0,'desk','jar__swap','{"value
 INSERT INTO "calls" VALUES(8,'ew6w3uswgvkajp',8,20,0,'desk','memory__memory','{"action": "apply", "target": "user", "operations": [{"op": "add", "text": "Prefers tea."}]}','write','[]','done','Saved, for this person only.',0,'[]','',NULL,NULL,NULL);
 INSERT INTO "calls" VALUES(9,'ew6w3uswgvkajp',9,23,0,'desk','memory__knowledge','{"action": "save", "page": "boats", "text": "The ferry leaves at half past two."}','write','[]','done','Saved boats (in notes), for this person only. It can be queried now.',0,'[]','',NULL,NULL,NULL);
 INSERT INTO "calls" VALUES(10,'ew6w3uswgvkajp',10,26,0,'desk','skill_manage','{"action": "create", "name": "brew", "description": "Making tea.", "body": "Steep for four minutes."}','write','[]','done','Saved the skill brew, for this person only.',0,'[]','',NULL,NULL,NULL);
-INSERT INTO "calls" VALUES(11,'xd65ev5bbafarr',11,29,0,'desk','tasks__task_create','{"title": "Water the plants"}','write','[]','done','{"id":1,"title":"Water the plants","notes":"","status":"open","created_at":"2030-01-07T12:00:00Z","updated_at":"2030-01-07T12:00:00Z"}',0,'[]','tasks__task_create','allow','2030-01-07 12:00:00.000000','2030-01-07 12:00:00.000000');
-INSERT INTO "calls" VALUES(12,'xd65ev5bbafarr',12,32,0,'desk','work__invoke_workflow','{"id": "order"}','read','[]','waiting','',0,'[]','work__invoke_workflow','allow','2030-01-07 12:00:00.000000',NULL);
-INSERT INTO "calls" VALUES(13,'yguuyxabgs7dcz',13,NULL,1,'desk','misc__calculate','{"expression": "6 * 7"}','read','[]','done','42',0,'[]','misc__calculate','allow','2030-01-07 12:00:00.000000','2030-01-07 12:00:00.000000');
-INSERT INTO "calls" VALUES(14,'vhsqg5pxx8enky',14,NULL,1,'desk','system__ask_user','{"prompt": "Which colour?"}',NULL,'[]','waiting','',0,'[]','',NULL,NULL,NULL);
-INSERT INTO "calls" VALUES(15,'bud6j2qp',15,34,0,'desk','workspace_ext__watch_files','{"globs": ["*.csv"]}','read','[]','waiting','',0,'[]','workspace_ext__watch_files','allow','2030-01-07 12:00:00.000000',NULL);
-INSERT INTO "calls" VALUES(16,'v2qmb8au',16,36,0,'desk','workspace_ext__sleep','{"seconds": 7200}','read','[]','waiting','',0,'[]','workspace_ext__sleep','allow','2030-01-07 12:00:00.000000',NULL);
+INSERT INTO "calls" VALUES(11,'ejjc5fbwxweawd',11,29,0,'desk','tasks__task_create','{"title": "Water the plants"}','write','[]','done','{"id":1,"title":"Water the plants","notes":"","status":"open","created_at":"2030-01-07T12:00:00Z","updated_at":"2030-01-07T12:00:00Z"}',0,'[]','tasks__task_create','allow','2030-01-07 12:00:00.000000','2030-01-07 12:00:00.000000');
+INSERT INTO "calls" VALUES(12,'ejjc5fbwxweawd',12,32,0,'desk','work__invoke_workflow','{"id": "order"}','read','[]','waiting','',0,'[]','work__invoke_workflow','allow','2030-01-07 12:00:00.000000',NULL);
+INSERT INTO "calls" VALUES(13,'ffw6yetnbw6ppt',13,NULL,1,'desk','misc__calculate','{"expression": "6 * 7"}','read','[]','done','42',0,'[]','misc__calculate','allow','2030-01-07 12:00:00.000000','2030-01-07 12:00:00.000000');
+INSERT INTO "calls" VALUES(14,'95fgrqgqh46qpp',14,NULL,1,'desk','system__ask_user','{"prompt": "Which colour?"}',NULL,'[]','waiting','',0,'[]','',NULL,NULL,NULL);
+INSERT INTO "calls" VALUES(15,'j4ng4u2f',15,34,0,'desk','workspace_ext__watch_files','{"globs": ["*.csv"]}','read','[]','waiting','',0,'[]','workspace_ext__watch_files','allow','2030-01-07 12:00:00.000000',NULL);
+INSERT INTO "calls" VALUES(16,'ufrmxdxk',16,36,0,'desk','workspace_ext__sleep','{"seconds": 7200}','read','[]','waiting','',0,'[]','workspace_ext__sleep','allow','2030-01-07 12:00:00.000000',NULL);
 CREATE TABLE checkpoints (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	bot TEXT NOT NULL, 
@@ -150,11 +150,11 @@ INSERT INTO "conversations" VALUES('ew6w3uswgvkajp','chat','chat','desk','desk',
 INSERT INTO "conversations" VALUES('dzne2zv3422b39','chat','chat','desk','desk','desk','mem','sam','','',1,'person:mem:sam','dzne2zv3422b39',NULL,NULL,'mem:sam','open','',1,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,NULL,NULL,'[]',0,NULL,'',NULL);
 INSERT INTO "conversations" VALUES('kemdzw5ax9awye','chat','chat','desk','desk','desk','mem','mia','','',1,'person:mem:mia','kemdzw5ax9awye',NULL,NULL,'mem:mia','open','',1,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,NULL,NULL,'[]',0,NULL,'',NULL);
 INSERT INTO "conversations" VALUES('ygmbdvss','session','session','desk','desk','desk','unattended','ygmbdvss','','ygmbdvss',1,'person:local','ygmbdvss',NULL,NULL,'local','open','',1,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,NULL,NULL,'[]',0,NULL,'',NULL);
-INSERT INTO "conversations" VALUES('xd65ev5bbafarr','chat','chat','desk','desk','desk','mem','nia','','',1,'person:mem:nia','xd65ev5bbafarr',NULL,NULL,'mem:nia','open','',2,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,NULL,NULL,'[]',0,NULL,'1c005e5c','2030-01-07 12:00:00.000000');
-INSERT INTO "conversations" VALUES('yguuyxabgs7dcz','child','chat','desk','desk','desk','mem','nia','','yguuyxabgs7dcz',1,'person:mem:nia','xd65ev5bbafarr','xd65ev5bbafarr',NULL,'mem:nia','done','42',1,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,NULL,NULL,'["bot__browser", "bot__code", "bot__schedule", "files__delete_file", "files__edit_file", "files__list_files", "files__read_file", "files__search_files", "files__send_file", "files__write_file", "kit__poke", "misc__calculate", "misc__get_datetime", "misc__hash", "misc__inform_user", "misc__uuid_v4", "system__ask_user", "system__call_tool", "system__invoke_agent", "system__list_toolset_tools", "tasks__task_create", "tasks__task_list", "tasks__task_update", "tasks__timer_cancel", "tasks__timer_list", "tasks__timer_set", "work__delegate", "work__invoke_workflow", "work__local_agent", "work__platform_action", "work__run_python", "work__task_complete"]',1,NULL,'','2030-01-07 12:00:00.000000');
-INSERT INTO "conversations" VALUES('vhsqg5pxx8enky','child','chat','desk','desk','desk','mem','nia','','vhsqg5pxx8enky',1,'person:mem:nia','xd65ev5bbafarr','xd65ev5bbafarr','ufbkty','mem:nia','open','',1,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,NULL,NULL,'["bot__browser", "bot__code", "bot__schedule", "files__delete_file", "files__edit_file", "files__list_files", "files__read_file", "files__search_files", "files__send_file", "files__write_file", "kit__poke", "misc__calculate", "misc__get_datetime", "misc__hash", "misc__inform_user", "misc__uuid_v4", "system__ask_user", "system__call_tool", "system__invoke_agent", "system__list_toolset_tools", "tasks__task_create", "tasks__task_list", "tasks__task_update", "tasks__timer_cancel", "tasks__timer_list", "tasks__timer_set", "work__delegate", "work__invoke_workflow", "work__local_agent", "work__platform_action", "work__run_python", "work__task_complete"]',1,NULL,'','2030-01-07 12:00:00.000000');
-INSERT INTO "conversations" VALUES('bud6j2qp','session','session','desk','desk','desk','unattended','bud6j2qp','','bud6j2qp',1,'person:local','bud6j2qp',NULL,NULL,'local','open','',1,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,NULL,'tatf35fw6nrj7y','[]',0,'4brgp87b68','79f528ef','2030-01-07 12:00:00.000000');
-INSERT INTO "conversations" VALUES('v2qmb8au','session','session','desk','desk','desk','mem','olga','','v2qmb8au',1,'person:mem:olga','v2qmb8au',NULL,NULL,'bot:desk','open','',1,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,'ew6w3uswgvkajp','xudu3bprn96kat','[]',0,'ujq6ysxhgn','a07045aa','2030-01-07 12:00:00.000000');
+INSERT INTO "conversations" VALUES('ejjc5fbwxweawd','chat','chat','desk','desk','desk','mem','nia','','',1,'person:mem:nia','ejjc5fbwxweawd',NULL,NULL,'mem:nia','open','',2,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,NULL,NULL,'[]',0,NULL,'1c005e5c','2030-01-07 12:00:00.000000');
+INSERT INTO "conversations" VALUES('ffw6yetnbw6ppt','child','chat','desk','desk','desk','mem','nia','','ffw6yetnbw6ppt',1,'person:mem:nia','ejjc5fbwxweawd','ejjc5fbwxweawd',NULL,'mem:nia','done','42',1,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,NULL,NULL,'["bot__browser", "bot__code", "bot__schedule", "files__delete_file", "files__edit_file", "files__list_files", "files__read_file", "files__search_files", "files__send_file", "files__write_file", "kit__poke", "misc__calculate", "misc__get_datetime", "misc__hash", "misc__inform_user", "misc__uuid_v4", "system__ask_user", "system__call_tool", "system__invoke_agent", "system__list_toolset_tools", "tasks__task_create", "tasks__task_list", "tasks__task_update", "tasks__timer_cancel", "tasks__timer_list", "tasks__timer_set", "work__delegate", "work__invoke_workflow", "work__local_agent", "work__platform_action", "work__run_python", "work__task_complete"]',1,NULL,'','2030-01-07 12:00:00.000000');
+INSERT INTO "conversations" VALUES('95fgrqgqh46qpp','child','chat','desk','desk','desk','mem','nia','','95fgrqgqh46qpp',1,'person:mem:nia','ejjc5fbwxweawd','ejjc5fbwxweawd','cy2uyf','mem:nia','open','',1,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,NULL,NULL,'["bot__browser", "bot__code", "bot__schedule", "files__delete_file", "files__edit_file", "files__list_files", "files__read_file", "files__search_files", "files__send_file", "files__write_file", "kit__poke", "misc__calculate", "misc__get_datetime", "misc__hash", "misc__inform_user", "misc__uuid_v4", "system__ask_user", "system__call_tool", "system__invoke_agent", "system__list_toolset_tools", "tasks__task_create", "tasks__task_list", "tasks__task_update", "tasks__timer_cancel", "tasks__timer_list", "tasks__timer_set", "work__delegate", "work__invoke_workflow", "work__local_agent", "work__platform_action", "work__run_python", "work__task_complete"]',1,NULL,'','2030-01-07 12:00:00.000000');
+INSERT INTO "conversations" VALUES('j4ng4u2f','session','session','desk','desk','desk','unattended','j4ng4u2f','','j4ng4u2f',1,'person:local','j4ng4u2f',NULL,NULL,'local','open','',1,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,NULL,'cy39w3tdrkxf89','[]',0,'y8mx3qq26q','79f528ef','2030-01-07 12:00:00.000000');
+INSERT INTO "conversations" VALUES('ufrmxdxk','session','session','desk','desk','desk','mem','olga','','ufrmxdxk',1,'person:mem:olga','ufrmxdxk',NULL,NULL,'bot:desk','open','',1,0,0,'2030-01-07 12:00:00.000000','',NULL,NULL,'[]','',0,'ew6w3uswgvkajp','d8kksbcpz6te7t','[]',0,'rushjm2rr9','a07045aa','2030-01-07 12:00:00.000000');
 CREATE TABLE credentials (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	name TEXT NOT NULL, 
@@ -175,8 +175,8 @@ INSERT INTO "dues" VALUES(1,'tidy','','2030-01-07 13:00:00.000000','');
 INSERT INTO "dues" VALUES(2,'trigger','a629wg577dhsm6','2030-01-07 13:00:00.000000','mem');
 INSERT INTO "dues" VALUES(3,'wait','wqud2s','2030-01-08 12:00:00.000000','mem');
 INSERT INTO "dues" VALUES(4,'wait','ddfh57','2030-01-07 13:30:00.000000','unattended');
-INSERT INTO "dues" VALUES(5,'look','5k2k26','2030-01-07 12:00:01.000000','unattended');
-INSERT INTO "dues" VALUES(6,'wait','q9h6rs','2030-01-07 14:00:00.000000','mem');
+INSERT INTO "dues" VALUES(5,'look','8umaqs','2030-01-07 12:00:01.000000','unattended');
+INSERT INTO "dues" VALUES(6,'wait','t5rf7t','2030-01-07 14:00:00.000000','mem');
 CREATE TABLE edits (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	root_id TEXT NOT NULL, 
@@ -225,15 +225,15 @@ INSERT INTO "entries" VALUES(24,'ew6w3uswgvkajp',9,'desk','{"kind": "reply", "pa
 INSERT INTO "entries" VALUES(25,'ew6w3uswgvkajp',10,'desk','{"text": "Step 4", "kind": "prompt", "stamp": "[Olga (mem:olga), Mon 2030-01-07 12:00 UTC]"}',0,'2030-01-07 12:00:00.000000');
 INSERT INTO "entries" VALUES(26,'ew6w3uswgvkajp',10,'desk','{"kind": "reply", "parts": [{"kind": "call", "id": "call_5", "name": "skill_manage", "arguments": "{\"action\": \"create\", \"name\": \"brew\", \"description\": \"Making tea.\", \"body\": \"Steep for four minutes.\"}", "opaque": {}}], "model": "scripted:model", "opaque": {}}',0,'2030-01-07 12:00:00.000000');
 INSERT INTO "entries" VALUES(27,'ew6w3uswgvkajp',10,'desk','{"kind": "reply", "parts": [{"kind": "text", "text": "Done.", "opaque": {}}], "model": "scripted:model", "opaque": {}}',0,'2030-01-07 12:00:00.000000');
-INSERT INTO "entries" VALUES(28,'xd65ev5bbafarr',11,'desk','{"text": "note a task", "kind": "prompt", "stamp": "[Nia (mem:nia), Mon 2030-01-07 12:00 UTC]"}',0,'2030-01-07 12:00:00.000000');
-INSERT INTO "entries" VALUES(29,'xd65ev5bbafarr',11,'desk','{"kind": "reply", "parts": [{"kind": "call", "id": "call_1", "name": "tasks__task_create", "arguments": "{\"title\": \"Water the plants\"}", "opaque": {}}], "model": "scripted:model", "opaque": {}}',0,'2030-01-07 12:00:00.000000');
-INSERT INTO "entries" VALUES(30,'xd65ev5bbafarr',11,'desk','{"kind": "reply", "parts": [{"kind": "text", "text": "You said: [Nia (mem:nia), Mon 2030-01-07 12:00 UTC]\nnote a task", "opaque": {}}], "model": "scripted:model", "opaque": {}}',0,'2030-01-07 12:00:00.000000');
-INSERT INTO "entries" VALUES(31,'xd65ev5bbafarr',12,'desk','{"text": "order some", "kind": "prompt", "stamp": "[Nia (mem:nia), Mon 2030-01-07 12:00 UTC]"}',0,'2030-01-07 12:00:00.000000');
-INSERT INTO "entries" VALUES(32,'xd65ev5bbafarr',12,'desk','{"kind": "reply", "parts": [{"kind": "call", "id": "call_2", "name": "work__invoke_workflow", "arguments": "{\"id\": \"order\"}", "opaque": {}}], "model": "scripted:model", "opaque": {}}',0,'2030-01-07 12:00:00.000000');
-INSERT INTO "entries" VALUES(33,'bud6j2qp',15,'desk','{"text": "Watch for orders", "kind": "prompt", "stamp": "[Operator (local), Mon 2030-01-07 12:00 UTC]"}',0,'2030-01-07 12:00:00.000000');
-INSERT INTO "entries" VALUES(34,'bud6j2qp',15,'desk','{"kind": "reply", "parts": [{"kind": "call", "id": "call_3", "name": "workspace_ext__watch_files", "arguments": "{\"globs\": [\"*.csv\"]}", "opaque": {}}], "model": "scripted:model", "opaque": {}}',0,'2030-01-07 12:00:00.000000');
-INSERT INTO "entries" VALUES(35,'v2qmb8au',16,'desk','{"text": "Repair build 1", "kind": "prompt", "stamp": "[Trigger builds, not a person''s message, Mon 2030-01-07 12:00 UTC]"}',0,'2030-01-07 12:00:00.000000');
-INSERT INTO "entries" VALUES(36,'v2qmb8au',16,'desk','{"kind": "reply", "parts": [{"kind": "call", "id": "call_4", "name": "workspace_ext__sleep", "arguments": "{\"seconds\": 7200}", "opaque": {}}], "model": "scripted:model", "opaque": {}}',0,'2030-01-07 12:00:00.000000');
+INSERT INTO "entries" VALUES(28,'ejjc5fbwxweawd',11,'desk','{"text": "note a task", "kind": "prompt", "stamp": "[Nia (mem:nia), Mon 2030-01-07 12:00 UTC]"}',0,'2030-01-07 12:00:00.000000');
+INSERT INTO "entries" VALUES(29,'ejjc5fbwxweawd',11,'desk','{"kind": "reply", "parts": [{"kind": "call", "id": "call_1", "name": "tasks__task_create", "arguments": "{\"title\": \"Water the plants\"}", "opaque": {}}], "model": "scripted:model", "opaque": {}}',0,'2030-01-07 12:00:00.000000');
+INSERT INTO "entries" VALUES(30,'ejjc5fbwxweawd',11,'desk','{"kind": "reply", "parts": [{"kind": "text", "text": "You said: [Nia (mem:nia), Mon 2030-01-07 12:00 UTC]\nnote a task", "opaque": {}}], "model": "scripted:model", "opaque": {}}',0,'2030-01-07 12:00:00.000000');
+INSERT INTO "entries" VALUES(31,'ejjc5fbwxweawd',12,'desk','{"text": "order some", "kind": "prompt", "stamp": "[Nia (mem:nia), Mon 2030-01-07 12:00 UTC]"}',0,'2030-01-07 12:00:00.000000');
+INSERT INTO "entries" VALUES(32,'ejjc5fbwxweawd',12,'desk','{"kind": "reply", "parts": [{"kind": "call", "id": "call_2", "name": "work__invoke_workflow", "arguments": "{\"id\": \"order\"}", "opaque": {}}], "model": "scripted:model", "opaque": {}}',0,'2030-01-07 12:00:00.000000');
+INSERT INTO "entries" VALUES(33,'j4ng4u2f',15,'desk','{"text": "Watch for orders", "kind": "prompt", "stamp": "[Operator (local), Mon 2030-01-07 12:00 UTC]"}',0,'2030-01-07 12:00:00.000000');
+INSERT INTO "entries" VALUES(34,'j4ng4u2f',15,'desk','{"kind": "reply", "parts": [{"kind": "call", "id": "call_3", "name": "workspace_ext__watch_files", "arguments": "{\"globs\": [\"*.csv\"]}", "opaque": {}}], "model": "scripted:model", "opaque": {}}',0,'2030-01-07 12:00:00.000000');
+INSERT INTO "entries" VALUES(35,'ufrmxdxk',16,'desk','{"text": "Repair build 1", "kind": "prompt", "stamp": "[Trigger builds, not a person''s message, Mon 2030-01-07 12:00 UTC]"}',0,'2030-01-07 12:00:00.000000');
+INSERT INTO "entries" VALUES(36,'ufrmxdxk',16,'desk','{"kind": "reply", "parts": [{"kind": "call", "id": "call_4", "name": "workspace_ext__sleep", "arguments": "{\"seconds\": 7200}", "opaque": {}}], "model": "scripted:model", "opaque": {}}',0,'2030-01-07 12:00:00.000000');
 CREATE TABLE errands (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	thread TEXT NOT NULL, 
@@ -244,12 +244,13 @@ CREATE TABLE errands (
 	text TEXT NOT NULL, 
 	onward INTEGER NOT NULL, 
 	state TEXT NOT NULL, 
+	node TEXT NOT NULL, 
 	context TEXT NOT NULL, 
 	task TEXT NOT NULL, 
 	heard JSON NOT NULL, 
 	created_at DATETIME NOT NULL
 );
-INSERT INTO "errands" VALUES(1,'e1','xd65ev5bbafarr','','desk','supplier','Any paint?',4,'done','c2','','[]','2030-01-07 12:00:00.000000');
+INSERT INTO "errands" VALUES(1,'e1','ejjc5fbwxweawd','','desk','supplier','Any paint?',4,'done','','c2','','[]','2030-01-07 12:00:00.000000');
 CREATE TABLE escalations (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	bot TEXT NOT NULL, 
@@ -366,58 +367,58 @@ INSERT INTO "events" VALUES(96,'call.finished','62unqvvqvf442d','desk','ew6w3usw
 INSERT INTO "events" VALUES(97,'model.replied','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
 INSERT INTO "events" VALUES(98,'post.added','62unqvvqvf442d','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "olga", "thread": ""}}','2030-01-07 12:00:00.000000');
 INSERT INTO "events" VALUES(99,'turn.ended','62unqvvqvf442d','desk','ew6w3uswgvkajp','person:mem:olga','{"input": 10, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(100,'channel.ready','h78ucbtj85ac8t','desk',NULL,'','{"channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(101,'conversation.started','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(102,'input.added','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(103,'turn.started','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"input": 11, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(104,'model.replied','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(105,'call.started','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"call": 11, "tool": "tasks__task_create", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(106,'task.created','h78ucbtj85ac8t','desk',NULL,'','{"task": 1, "principal": "mem:nia"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(107,'call.finished','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"call": 11, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(108,'model.replied','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(109,'post.added','h78ucbtj85ac8t','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "nia", "thread": ""}, "post": 15}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(110,'turn.ended','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"input": 11, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(111,'input.added','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(112,'turn.started','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"input": 12, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(113,'model.replied','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(114,'call.started','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"call": 12, "tool": "work__invoke_workflow", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(115,'wait.opened','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"wait": "ufbkty", "of": "graph", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(116,'graph.started','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"wait": "ufbkty", "graph": "order", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(117,'node.started','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"wait": "ufbkty", "graph": "order", "node": "sum", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(118,'conversation.started','h78ucbtj85ac8t','desk','yguuyxabgs7dcz','person:mem:nia','{"channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(119,'input.added','h78ucbtj85ac8t','desk','yguuyxabgs7dcz','person:mem:nia','{"origin": "bot", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(120,'turn.ended','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"input": 12, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(121,'turn.started','h78ucbtj85ac8t','desk','yguuyxabgs7dcz','person:mem:nia','{"input": 13, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(122,'call.started','h78ucbtj85ac8t','desk','yguuyxabgs7dcz','person:mem:nia','{"call": 13, "tool": "misc__calculate", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(123,'call.finished','h78ucbtj85ac8t','desk','yguuyxabgs7dcz','person:mem:nia','{"call": 13, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(124,'conversation.ended','h78ucbtj85ac8t','desk','yguuyxabgs7dcz','person:mem:nia','{"status": "done", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(125,'node.ended','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"wait": "ufbkty", "graph": "order", "node": "sum", "state": "done", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(126,'node.started','h78ucbtj85ac8t','desk','xd65ev5bbafarr','person:mem:nia','{"wait": "ufbkty", "graph": "order", "node": "colour", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(127,'conversation.started','h78ucbtj85ac8t','desk','vhsqg5pxx8enky','person:mem:nia','{"channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(128,'input.added','h78ucbtj85ac8t','desk','vhsqg5pxx8enky','person:mem:nia','{"origin": "bot", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(129,'turn.ended','h78ucbtj85ac8t','desk','yguuyxabgs7dcz','person:mem:nia','{"input": 13, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(130,'wait.opened','h78ucbtj85ac8t','desk','vhsqg5pxx8enky','person:mem:nia','{"wait": "sw5dp7", "of": "question", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(131,'post.added','h78ucbtj85ac8t','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "nia", "thread": ""}, "post": 16}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(132,'turn.ended','h78ucbtj85ac8t','desk','vhsqg5pxx8enky','person:mem:nia','{"input": 14, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(133,'workspace.created','h78ucbtj85ac8t','desk',NULL,'','{"workspace": "4brgp87b68"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(134,'conversation.started','h78ucbtj85ac8t','desk','bud6j2qp','person:local','{"channel": "unattended"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(135,'input.added','h78ucbtj85ac8t','desk','bud6j2qp','person:local','{"origin": "person", "channel": "unattended"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(136,'turn.started','h78ucbtj85ac8t','desk','bud6j2qp','person:local','{"input": 15, "channel": "unattended"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(137,'model.replied','h78ucbtj85ac8t','desk','bud6j2qp','person:local','{"model": "scripted:model", "channel": "unattended"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(138,'call.started','h78ucbtj85ac8t','desk','bud6j2qp','person:local','{"call": 15, "tool": "workspace_ext__watch_files", "channel": "unattended"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(139,'wait.opened','h78ucbtj85ac8t','desk','bud6j2qp','person:local','{"wait": "5k2k26", "of": "files", "channel": "unattended"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(140,'due.set','h78ucbtj85ac8t','',NULL,'','{"of": "look"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(141,'turn.ended','h78ucbtj85ac8t','desk','bud6j2qp','person:local','{"input": 15, "channel": "unattended"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(142,'workspace.created','h78ucbtj85ac8t','desk',NULL,'','{"workspace": "ujq6ysxhgn"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(143,'conversation.started','h78ucbtj85ac8t','desk','v2qmb8au','person:mem:olga','{"channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(144,'input.added','h78ucbtj85ac8t','desk','v2qmb8au','person:mem:olga','{"origin": "trigger", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(145,'trigger.fired','h78ucbtj85ac8t','desk','v2qmb8au','person:mem:olga','{"trigger": "builds", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(146,'turn.started','h78ucbtj85ac8t','desk','v2qmb8au','person:mem:olga','{"input": 16, "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(147,'model.replied','h78ucbtj85ac8t','desk','v2qmb8au','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(148,'call.started','h78ucbtj85ac8t','desk','v2qmb8au','person:mem:olga','{"call": 16, "tool": "workspace_ext__sleep", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(149,'due.set','h78ucbtj85ac8t','',NULL,'','{"of": "wait"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(150,'wait.opened','h78ucbtj85ac8t','desk','v2qmb8au','person:mem:olga','{"wait": "q9h6rs", "of": "sleep", "channel": "mem"}','2030-01-07 12:00:00.000000');
-INSERT INTO "events" VALUES(151,'turn.ended','h78ucbtj85ac8t','desk','v2qmb8au','person:mem:olga','{"input": 16, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(100,'channel.ready','g9436ke4wuedqj','desk',NULL,'','{"channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(101,'conversation.started','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(102,'input.added','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(103,'turn.started','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"input": 11, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(104,'model.replied','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(105,'call.started','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"call": 11, "tool": "tasks__task_create", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(106,'task.created','g9436ke4wuedqj','desk',NULL,'','{"task": 1, "principal": "mem:nia"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(107,'call.finished','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"call": 11, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(108,'model.replied','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(109,'post.added','g9436ke4wuedqj','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "nia", "thread": ""}, "post": 15}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(110,'turn.ended','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"input": 11, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(111,'input.added','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"origin": "person", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(112,'turn.started','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"input": 12, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(113,'model.replied','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(114,'call.started','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"call": 12, "tool": "work__invoke_workflow", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(115,'wait.opened','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"wait": "cy2uyf", "of": "graph", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(116,'graph.started','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"wait": "cy2uyf", "graph": "order", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(117,'node.started','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"wait": "cy2uyf", "graph": "order", "node": "sum", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(118,'conversation.started','g9436ke4wuedqj','desk','ffw6yetnbw6ppt','person:mem:nia','{"channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(119,'input.added','g9436ke4wuedqj','desk','ffw6yetnbw6ppt','person:mem:nia','{"origin": "bot", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(120,'turn.ended','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"input": 12, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(121,'turn.started','g9436ke4wuedqj','desk','ffw6yetnbw6ppt','person:mem:nia','{"input": 13, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(122,'call.started','g9436ke4wuedqj','desk','ffw6yetnbw6ppt','person:mem:nia','{"call": 13, "tool": "misc__calculate", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(123,'call.finished','g9436ke4wuedqj','desk','ffw6yetnbw6ppt','person:mem:nia','{"call": 13, "is_error": false, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(124,'conversation.ended','g9436ke4wuedqj','desk','ffw6yetnbw6ppt','person:mem:nia','{"status": "done", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(125,'node.ended','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"wait": "cy2uyf", "graph": "order", "node": "sum", "state": "done", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(126,'node.started','g9436ke4wuedqj','desk','ejjc5fbwxweawd','person:mem:nia','{"wait": "cy2uyf", "graph": "order", "node": "colour", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(127,'conversation.started','g9436ke4wuedqj','desk','95fgrqgqh46qpp','person:mem:nia','{"channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(128,'input.added','g9436ke4wuedqj','desk','95fgrqgqh46qpp','person:mem:nia','{"origin": "bot", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(129,'turn.ended','g9436ke4wuedqj','desk','ffw6yetnbw6ppt','person:mem:nia','{"input": 13, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(130,'wait.opened','g9436ke4wuedqj','desk','95fgrqgqh46qpp','person:mem:nia','{"wait": "rq99aa", "of": "question", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(131,'post.added','g9436ke4wuedqj','desk',NULL,'','{"address": {"bot": "desk", "channel": "mem", "room": "nia", "thread": ""}, "post": 16}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(132,'turn.ended','g9436ke4wuedqj','desk','95fgrqgqh46qpp','person:mem:nia','{"input": 14, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(133,'workspace.created','g9436ke4wuedqj','desk',NULL,'','{"workspace": "y8mx3qq26q"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(134,'conversation.started','g9436ke4wuedqj','desk','j4ng4u2f','person:local','{"channel": "unattended"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(135,'input.added','g9436ke4wuedqj','desk','j4ng4u2f','person:local','{"origin": "person", "channel": "unattended"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(136,'turn.started','g9436ke4wuedqj','desk','j4ng4u2f','person:local','{"input": 15, "channel": "unattended"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(137,'model.replied','g9436ke4wuedqj','desk','j4ng4u2f','person:local','{"model": "scripted:model", "channel": "unattended"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(138,'call.started','g9436ke4wuedqj','desk','j4ng4u2f','person:local','{"call": 15, "tool": "workspace_ext__watch_files", "channel": "unattended"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(139,'wait.opened','g9436ke4wuedqj','desk','j4ng4u2f','person:local','{"wait": "8umaqs", "of": "files", "channel": "unattended"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(140,'due.set','g9436ke4wuedqj','',NULL,'','{"of": "look"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(141,'turn.ended','g9436ke4wuedqj','desk','j4ng4u2f','person:local','{"input": 15, "channel": "unattended"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(142,'workspace.created','g9436ke4wuedqj','desk',NULL,'','{"workspace": "rushjm2rr9"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(143,'conversation.started','g9436ke4wuedqj','desk','ufrmxdxk','person:mem:olga','{"channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(144,'input.added','g9436ke4wuedqj','desk','ufrmxdxk','person:mem:olga','{"origin": "trigger", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(145,'trigger.fired','g9436ke4wuedqj','desk','ufrmxdxk','person:mem:olga','{"trigger": "builds", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(146,'turn.started','g9436ke4wuedqj','desk','ufrmxdxk','person:mem:olga','{"input": 16, "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(147,'model.replied','g9436ke4wuedqj','desk','ufrmxdxk','person:mem:olga','{"model": "scripted:model", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(148,'call.started','g9436ke4wuedqj','desk','ufrmxdxk','person:mem:olga','{"call": 16, "tool": "workspace_ext__sleep", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(149,'due.set','g9436ke4wuedqj','',NULL,'','{"of": "wait"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(150,'wait.opened','g9436ke4wuedqj','desk','ufrmxdxk','person:mem:olga','{"wait": "t5rf7t", "of": "sleep", "channel": "mem"}','2030-01-07 12:00:00.000000');
+INSERT INTO "events" VALUES(151,'turn.ended','g9436ke4wuedqj','desk','ufrmxdxk','person:mem:olga','{"input": 16, "channel": "mem"}','2030-01-07 12:00:00.000000');
 CREATE TABLE exchanges (
 	id TEXT NOT NULL, 
 	bot TEXT NOT NULL, 
@@ -429,7 +430,7 @@ CREATE TABLE exchanges (
 	CONSTRAINT pk_exchanges PRIMARY KEY (id), 
 	CONSTRAINT uq_exchanges_bot_principal_key UNIQUE (bot, principal, "key")
 );
-INSERT INTO "exchanges" VALUES('kqhfpfgje4ajbz','desk','mem:nia','xd65ev5bbafarr','kkkkkkkkkkkkkkkk','dddddddddddddddd','2030-01-07 12:00:00.000000');
+INSERT INTO "exchanges" VALUES('7zg6b9as9medpv','desk','mem:nia','ejjc5fbwxweawd','kkkkkkkkkkkkkkkk','dddddddddddddddd','2030-01-07 12:00:00.000000');
 CREATE TABLE files (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	bot TEXT NOT NULL, 
@@ -453,8 +454,8 @@ CREATE TABLE firings (
 	budget_id TEXT, 
 	created_at DATETIME NOT NULL
 , subscription TEXT DEFAULT '' NOT NULL, thread_key TEXT DEFAULT '' NOT NULL, job JSON DEFAULT '{}' NOT NULL, has_run BOOLEAN DEFAULT 0 NOT NULL);
-INSERT INTO "firings" VALUES(1,'rejh2xe43x6ckb','2030-01-07 12:00:00.000000','running','','','v2qmb8au','xudu3bprn96kat','2030-01-07 12:00:00.000000','builds','','{}',1);
-INSERT INTO "firings" VALUES(2,'rejh2xe43x6ckb','2030-01-07 12:00:00.000000','queued','','',NULL,NULL,'2030-01-07 12:00:00.000000','builds','','{"does": "session", "outside_content": true, "text": "Repair build 2", "template": null}',0);
+INSERT INTO "firings" VALUES(1,'zabnby4gx6g76q','2030-01-07 12:00:00.000000','running','','','ufrmxdxk','d8kksbcpz6te7t','2030-01-07 12:00:00.000000','builds','','{}',1);
+INSERT INTO "firings" VALUES(2,'zabnby4gx6g76q','2030-01-07 12:00:00.000000','queued','','',NULL,NULL,'2030-01-07 12:00:00.000000','builds','','{"does": "session", "outside_content": true, "text": "Repair build 2", "template": null}',0);
 CREATE TABLE grants (
 	id TEXT NOT NULL, 
 	bot TEXT NOT NULL, 
@@ -480,7 +481,7 @@ CREATE TABLE graph_runs (
 	result TEXT NOT NULL, 
 	created_at DATETIME NOT NULL
 );
-INSERT INTO "graph_runs" VALUES(1,'ufbkty',12,NULL,'order','{"order": {"nodes": {"sum": {"tool": "calculate", "with": {"expression": "6 * 7"}}, "colour": {"question": "Which colour?"}}, "output": "{{ sum }} in {{ colour }}"}}','{}','[]','running','','2030-01-07 12:00:00.000000');
+INSERT INTO "graph_runs" VALUES(1,'cy2uyf',12,NULL,'order','{"order": {"nodes": {"sum": {"tool": "calculate", "with": {"expression": "6 * 7"}}, "colour": {"question": "Which colour?"}}, "output": "{{ sum }} in {{ colour }}"}}','{}','[]','running','','2030-01-07 12:00:00.000000');
 CREATE TABLE inputs (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	conversation_id TEXT NOT NULL, 
@@ -510,12 +511,12 @@ INSERT INTO "inputs" VALUES(7,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"prin
 INSERT INTO "inputs" VALUES(8,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','5ad5v2gfb3hxcn','Step 2','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
 INSERT INTO "inputs" VALUES(9,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','4hc7ghf2g945yh','Step 3','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
 INSERT INTO "inputs" VALUES(10,'ew6w3uswgvkajp','ew6w3uswgvkajp','person','{"principal": "mem:olga", "name": "Olga", "groups": ["room:olga"]}','pwzvd8frtjjte8','Step 4','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
-INSERT INTO "inputs" VALUES(11,'xd65ev5bbafarr','xd65ev5bbafarr','person','{"principal": "mem:nia", "name": "Nia", "groups": ["room:nia"]}','kqhfpfgje4ajbz','note a task','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
-INSERT INTO "inputs" VALUES(12,'xd65ev5bbafarr','xd65ev5bbafarr','person','{"principal": "mem:nia", "name": "Nia", "groups": ["room:nia"]}','vfbkfvs46shn6u','order some','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
-INSERT INTO "inputs" VALUES(13,'yguuyxabgs7dcz','xd65ev5bbafarr','bot','{"principal": "mem:nia", "name": "Nia", "groups": ["room:nia"]}','vfbkfvs46shn6u','{"node": "sum", "tool": "calculate", "arguments": {"expression": "6 * 7"}}','desk','graph node','ufbkty',NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
-INSERT INTO "inputs" VALUES(14,'vhsqg5pxx8enky','xd65ev5bbafarr','bot','{"principal": "mem:nia", "name": "Nia", "groups": ["room:nia"]}','vfbkfvs46shn6u','{"node": "colour", "question": "Which colour?", "choices": [], "timeout_s": null}','desk','graph node','ufbkty',NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
-INSERT INTO "inputs" VALUES(15,'bud6j2qp','bud6j2qp','person','{"principal": "local", "name": "Operator", "groups": []}','h7p4rr3ph2gvkr','Watch for orders','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
-INSERT INTO "inputs" VALUES(16,'v2qmb8au','v2qmb8au','trigger','{"principal": "bot:desk", "name": "desk", "groups": []}','u34fmwfcakyar5','Repair build 1','builds',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
+INSERT INTO "inputs" VALUES(11,'ejjc5fbwxweawd','ejjc5fbwxweawd','person','{"principal": "mem:nia", "name": "Nia", "groups": ["room:nia"]}','7zg6b9as9medpv','note a task','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
+INSERT INTO "inputs" VALUES(12,'ejjc5fbwxweawd','ejjc5fbwxweawd','person','{"principal": "mem:nia", "name": "Nia", "groups": ["room:nia"]}','arm4z3qjmtcehr','order some','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
+INSERT INTO "inputs" VALUES(13,'ffw6yetnbw6ppt','ejjc5fbwxweawd','bot','{"principal": "mem:nia", "name": "Nia", "groups": ["room:nia"]}','arm4z3qjmtcehr','{"node": "sum", "tool": "calculate", "arguments": {"expression": "6 * 7"}}','desk','graph node','cy2uyf',NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
+INSERT INTO "inputs" VALUES(14,'95fgrqgqh46qpp','ejjc5fbwxweawd','bot','{"principal": "mem:nia", "name": "Nia", "groups": ["room:nia"]}','arm4z3qjmtcehr','{"node": "colour", "question": "Which colour?", "choices": [], "timeout_s": null}','desk','graph node','cy2uyf',NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
+INSERT INTO "inputs" VALUES(15,'j4ng4u2f','j4ng4u2f','person','{"principal": "local", "name": "Operator", "groups": []}','cajxv346cs87nu','Watch for orders','',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
+INSERT INTO "inputs" VALUES(16,'ufrmxdxk','ufrmxdxk','trigger','{"principal": "bot:desk", "name": "desk", "groups": []}','eqntwrdvsfy6zy','Repair build 1','builds',NULL,NULL,NULL,NULL,0,'done',0,'2030-01-07 12:00:00.000000','{"files": [], "album": "", "quoted": null, "thread_before": ""}','','');
 CREATE TABLE leases (
 	id TEXT NOT NULL, 
 	node TEXT NOT NULL, 
@@ -557,8 +558,8 @@ CREATE TABLE node_runs (
 	state TEXT NOT NULL, 
 	result JSON NOT NULL
 );
-INSERT INTO "node_runs" VALUES(1,'ufbkty',1,'sum','','yguuyxabgs7dcz','done','{"value": "42"}');
-INSERT INTO "node_runs" VALUES(2,'ufbkty',1,'colour','','vhsqg5pxx8enky','running','{}');
+INSERT INTO "node_runs" VALUES(1,'cy2uyf',1,'sum','','ffw6yetnbw6ppt','done','{"value": "42"}');
+INSERT INTO "node_runs" VALUES(2,'cy2uyf',1,'colour','','95fgrqgqh46qpp','running','{}');
 CREATE TABLE notices (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	conversation_id TEXT NOT NULL, 
@@ -574,8 +575,8 @@ CREATE TABLE occurrences (
 	last_input INTEGER NOT NULL, 
 	created_at DATETIME NOT NULL
 );
-INSERT INTO "occurrences" VALUES(1,'rejh2xe43x6ckb','{"payload": {"number": 1}, "headers": {}, "trigger": "builds", "fired_at": "2030-01-07T12:00:00+00:00"}',1,15,'2030-01-07 12:00:00.000000');
-INSERT INTO "occurrences" VALUES(2,'rejh2xe43x6ckb','{"payload": {"number": 2}, "headers": {}, "trigger": "builds", "fired_at": "2030-01-07T12:00:00+00:00"}',1,16,'2030-01-07 12:00:00.000000');
+INSERT INTO "occurrences" VALUES(1,'zabnby4gx6g76q','{"payload": {"number": 1}, "headers": {}, "trigger": "builds", "fired_at": "2030-01-07T12:00:00+00:00"}',1,15,'2030-01-07 12:00:00.000000');
+INSERT INTO "occurrences" VALUES(2,'zabnby4gx6g76q','{"payload": {"number": 2}, "headers": {}, "trigger": "builds", "fired_at": "2030-01-07T12:00:00+00:00"}',1,16,'2030-01-07 12:00:00.000000');
 CREATE TABLE omissions (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	bot TEXT NOT NULL, 
@@ -672,11 +673,11 @@ INSERT INTO "posts" VALUES(11,'swupcvqw83j98x','desk','mem','olga','','Done.','[
 INSERT INTO "posts" VALUES(12,'hk82ppsg7x2npn','desk','mem','olga','','Done.','[]','5ad5v2gfb3hxcn',NULL,'sent','["hk82ppsg7x2npn-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'','','');
 INSERT INTO "posts" VALUES(13,'3hu7yt59azkmyv','desk','mem','olga','','Done.','[]','4hc7ghf2g945yh',NULL,'sent','["3hu7yt59azkmyv-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'','','');
 INSERT INTO "posts" VALUES(14,'39mqna4qq4z4cb','desk','mem','olga','','Done.','[]','pwzvd8frtjjte8',NULL,'sent','["39mqna4qq4z4cb-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'','','');
-INSERT INTO "posts" VALUES(15,'g6jafkzhcqe9v4','desk','mem','nia','','You said: [Nia (mem:nia), Mon 2030-01-07 12:00 UTC]
-note a task','[]','kqhfpfgje4ajbz',NULL,'sent','["g6jafkzhcqe9v4-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'','','');
-INSERT INTO "posts" VALUES(16,'7atqrh7s7qftrq','desk','mem','nia','','**desk** asks: Which colour?
+INSERT INTO "posts" VALUES(15,'fhgrxtuwx684en','desk','mem','nia','','You said: [Nia (mem:nia), Mon 2030-01-07 12:00 UTC]
+note a task','[]','7zg6b9as9medpv',NULL,'sent','["fhgrxtuwx684en-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'','','');
+INSERT INTO "posts" VALUES(16,'nj8jjh3h8j7w4t','desk','mem','nia','','**desk** asks: Which colour?
 
-To answer: `/answer sw5dp7 YOUR ANSWER`','[]','vfbkfvs46shn6u','sw5dp7','sent','["7atqrh7s7qftrq-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'','','');
+To answer: `/answer rq99aa YOUR ANSWER`','[]','arm4z3qjmtcehr','rq99aa','sent','["nj8jjh3h8j7w4t-1"]',0,NULL,'','2030-01-07 12:00:00.000000','',0,'','','');
 CREATE TABLE previews (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	"key" TEXT NOT NULL, 
@@ -753,7 +754,7 @@ CREATE TABLE rulings (
 	failed BOOLEAN NOT NULL, 
 	created_at DATETIME NOT NULL
 );
-INSERT INTO "rulings" VALUES(1,'desk','desk','xd65ev5bbafarr',11,'mem:nia','tasks__task_create','tasks','rego','dddddddddddddddd','allow','Her own list.',0,'2030-01-07 12:00:00.000000');
+INSERT INTO "rulings" VALUES(1,'desk','desk','ejjc5fbwxweawd',11,'mem:nia','tasks__task_create','tasks','rego','dddddddddddddddd','allow','Her own list.',0,'2030-01-07 12:00:00.000000');
 CREATE TABLE selections (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	conversation_id TEXT NOT NULL, 
@@ -806,11 +807,11 @@ INSERT INTO "spending" VALUES(16,'desk','ew6w3uswgvkajp','ew6w3uswgvkajp','mem:o
 INSERT INTO "spending" VALUES(17,'desk','ew6w3uswgvkajp','ew6w3uswgvkajp','mem:olga','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',NULL,NULL,NULL);
 INSERT INTO "spending" VALUES(18,'desk','ew6w3uswgvkajp','ew6w3uswgvkajp','mem:olga','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',NULL,NULL,NULL);
 INSERT INTO "spending" VALUES(19,'desk','ew6w3uswgvkajp','ew6w3uswgvkajp','mem:olga','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',NULL,NULL,NULL);
-INSERT INTO "spending" VALUES(20,'desk','xd65ev5bbafarr','xd65ev5bbafarr','mem:nia','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',28,0,'system__ask_user system__switch_to_agent system__invoke_agent system__list_toolset_tools system__call_tool misc__get_datetime misc__uuid_v4 misc__hash misc__calculate misc__inform_user bot__browser bot__schedule bot__code files__read_file files__write_file files__edit_file files__list_files files__search_files files__delete_file files__send_file work__platform_action work__delegate work__invoke_workflow work__run_python work__local_agent tasks__task_create tasks__task_list tasks__task_update tasks__timer_set tasks__timer_list tasks__timer_cancel kit__poke');
-INSERT INTO "spending" VALUES(21,'desk','xd65ev5bbafarr','xd65ev5bbafarr','mem:nia','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',29,0,NULL);
-INSERT INTO "spending" VALUES(22,'desk','xd65ev5bbafarr','xd65ev5bbafarr','mem:nia','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',31,0,NULL);
-INSERT INTO "spending" VALUES(23,'desk','bud6j2qp','bud6j2qp','local','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',33,0,'system__ask_user system__invoke_agent system__list_toolset_tools system__call_tool system__resource_list system__resource_get system__resource_create system__resource_update system__resource_delete system__toolset_list system__toolset_get system__toolset_create system__toolset_update system__toolset_delete misc__get_datetime misc__uuid_v4 misc__hash misc__calculate misc__inform_user bot__browser bot__schedule bot__code files__read_file files__write_file files__edit_file files__list_files files__search_files files__delete_file files__send_file work__platform_action work__delegate work__invoke_workflow work__run_python work__local_agent workspace__ls workspace__read workspace__write workspace__edit workspace__glob workspace__exec workspace__grep workspace_ext__sleep workspace_ext__watch_files workspace_ext__subscribe_to_trigger workspace_ext__invoke_graph tasks__task_create tasks__task_list tasks__task_update tasks__timer_set tasks__timer_list tasks__timer_cancel kit__poke work__task_complete');
-INSERT INTO "spending" VALUES(24,'desk','v2qmb8au','v2qmb8au','bot:desk','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',35,0,'system__ask_user system__invoke_agent system__list_toolset_tools system__call_tool misc__get_datetime misc__uuid_v4 misc__hash misc__calculate misc__inform_user bot__browser bot__schedule bot__code files__read_file files__write_file files__edit_file files__list_files files__search_files files__delete_file files__send_file work__platform_action work__delegate work__invoke_workflow work__run_python work__local_agent workspace__ls workspace__read workspace__write workspace__edit workspace__glob workspace__exec workspace__grep workspace_ext__sleep workspace_ext__watch_files workspace_ext__subscribe_to_trigger workspace_ext__invoke_graph tasks__task_create tasks__task_list tasks__task_update tasks__timer_set tasks__timer_list tasks__timer_cancel kit__poke work__task_complete');
+INSERT INTO "spending" VALUES(20,'desk','ejjc5fbwxweawd','ejjc5fbwxweawd','mem:nia','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',28,0,'system__ask_user system__switch_to_agent system__invoke_agent system__list_toolset_tools system__call_tool misc__get_datetime misc__uuid_v4 misc__hash misc__calculate misc__inform_user bot__browser bot__schedule bot__code files__read_file files__write_file files__edit_file files__list_files files__search_files files__delete_file files__send_file work__platform_action work__delegate work__invoke_workflow work__run_python work__local_agent tasks__task_create tasks__task_list tasks__task_update tasks__timer_set tasks__timer_list tasks__timer_cancel kit__poke');
+INSERT INTO "spending" VALUES(21,'desk','ejjc5fbwxweawd','ejjc5fbwxweawd','mem:nia','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',29,0,NULL);
+INSERT INTO "spending" VALUES(22,'desk','ejjc5fbwxweawd','ejjc5fbwxweawd','mem:nia','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',31,0,NULL);
+INSERT INTO "spending" VALUES(23,'desk','j4ng4u2f','j4ng4u2f','local','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',33,0,'system__ask_user system__invoke_agent system__list_toolset_tools system__call_tool system__resource_list system__resource_get system__resource_create system__resource_update system__resource_delete system__toolset_list system__toolset_get system__toolset_create system__toolset_update system__toolset_delete misc__get_datetime misc__uuid_v4 misc__hash misc__calculate misc__inform_user bot__browser bot__schedule bot__code files__read_file files__write_file files__edit_file files__list_files files__search_files files__delete_file files__send_file work__platform_action work__delegate work__invoke_workflow work__run_python work__local_agent workspace__ls workspace__read workspace__write workspace__edit workspace__glob workspace__exec workspace__grep workspace_ext__sleep workspace_ext__watch_files workspace_ext__subscribe_to_trigger workspace_ext__invoke_graph tasks__task_create tasks__task_list tasks__task_update tasks__timer_set tasks__timer_list tasks__timer_cancel kit__poke work__task_complete');
+INSERT INTO "spending" VALUES(24,'desk','ufrmxdxk','ufrmxdxk','bot:desk','scripted:model',100,10,0,NULL,'2030-01-07 12:00:00.000000','reply',35,0,'system__ask_user system__invoke_agent system__list_toolset_tools system__call_tool misc__get_datetime misc__uuid_v4 misc__hash misc__calculate misc__inform_user bot__browser bot__schedule bot__code files__read_file files__write_file files__edit_file files__list_files files__search_files files__delete_file files__send_file work__platform_action work__delegate work__invoke_workflow work__run_python work__local_agent workspace__ls workspace__read workspace__write workspace__edit workspace__glob workspace__exec workspace__grep workspace_ext__sleep workspace_ext__watch_files workspace_ext__subscribe_to_trigger workspace_ext__invoke_graph tasks__task_create tasks__task_list tasks__task_update tasks__timer_set tasks__timer_list tasks__timer_cancel kit__poke work__task_complete');
 CREATE TABLE subscriptions (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	trigger_id TEXT NOT NULL, 
@@ -845,7 +846,7 @@ CREATE TABLE task_messages (
 	created_at DATETIME NOT NULL, 
 	CONSTRAINT uq_task_messages_bot_principal_message UNIQUE (bot, principal, message)
 );
-INSERT INTO "task_messages" VALUES(1,'desk','mem:nia','c1','t1','m1','note a task','xd65ev5bbafarr','kqhfpfgje4ajbz',0,'2030-01-07 12:00:00.000000');
+INSERT INTO "task_messages" VALUES(1,'desk','mem:nia','c1','t1','m1','note a task','ejjc5fbwxweawd','7zg6b9as9medpv',0,'2030-01-07 12:00:00.000000');
 CREATE TABLE tasks (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	bot TEXT NOT NULL, 
@@ -871,7 +872,7 @@ CREATE TABLE tokens (
 	CONSTRAINT pk_tokens PRIMARY KEY (id), 
 	CONSTRAINT uq_tokens_digest UNIQUE (digest)
 );
-INSERT INTO "tokens" VALUES('k9mhz5','ad5d3b7d472b585e5e8c601f99a4b945a4311fb4492e551b228942e14eea7adf','api','mem:nia','desk','laptop','[]',NULL,'2030-01-07 12:00:00.000000');
+INSERT INTO "tokens" VALUES('44scjg','ad5d3b7d472b585e5e8c601f99a4b945a4311fb4492e551b228942e14eea7adf','api','mem:nia','desk','laptop','[]',NULL,'2030-01-07 12:00:00.000000');
 CREATE TABLE tool_values (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	bot TEXT NOT NULL, 
@@ -899,7 +900,7 @@ CREATE TABLE triggers (
 	CONSTRAINT pk_triggers PRIMARY KEY (id)
 );
 INSERT INTO "triggers" VALUES('a629wg577dhsm6','desk','u4pq3g',0,'every','1h','Asia/Tokyo','one',43200.0,'active','','2030-01-07 13:00:00.000000',0,'2030-01-07 12:00:00.000000',1);
-INSERT INTO "triggers" VALUES('rejh2xe43x6ckb','desk','builds',1,'webhook','','UTC','one',43200.0,'active','',NULL,0,'2030-01-07 12:00:00.000000',0);
+INSERT INTO "triggers" VALUES('zabnby4gx6g76q','desk','builds',1,'webhook','','UTC','one',43200.0,'active','',NULL,0,'2030-01-07 12:00:00.000000',0);
 CREATE TABLE waits (
 	id TEXT NOT NULL, 
 	kind TEXT NOT NULL, 
@@ -916,10 +917,10 @@ CREATE TABLE waits (
 );
 INSERT INTO "waits" VALUES('wqud2s','approval','kemdzw5ax9awye','kemdzw5ax9awye',4,'{"principal": "mem:mia", "name": "Mia", "groups": ["room:mia"]}','desk','2bmgpypnpjrz3u','{"hurdle": "approval kit__poke  ", "bot": "desk", "tool": "kit__poke", "classes": {"": "write"}, "host": "", "arguments": "{}"}','open','2030-01-07 12:00:00.000000','','',NULL);
 INSERT INTO "waits" VALUES('ddfh57','sleep','ygmbdvss','ygmbdvss',5,'{"principal": "local", "name": "Operator", "groups": []}','desk','7qxf9w7d4ggmyb','{}','open','2030-01-07 12:00:00.000000','','',NULL);
-INSERT INTO "waits" VALUES('ufbkty','graph','xd65ev5bbafarr','xd65ev5bbafarr',12,'{"principal": "mem:nia", "name": "Nia", "groups": ["room:nia"]}','desk','vfbkfvs46shn6u','{"about": "order", "confined": true}','open','2030-01-07 12:00:00.000000','','',NULL);
-INSERT INTO "waits" VALUES('sw5dp7','question','vhsqg5pxx8enky','xd65ev5bbafarr',14,'{"principal": "mem:nia", "name": "Nia", "groups": ["room:nia"]}','desk','vfbkfvs46shn6u','{"prompt": "Which colour?", "choices": []}','open','2030-01-07 12:00:00.000000','','',NULL);
-INSERT INTO "waits" VALUES('5k2k26','files','bud6j2qp','bud6j2qp',15,'{"principal": "local", "name": "Operator", "groups": []}','desk','h7p4rr3ph2gvkr','{"about": "*.csv"}','open','2030-01-07 12:00:00.000000','','',NULL);
-INSERT INTO "waits" VALUES('q9h6rs','sleep','v2qmb8au','v2qmb8au',16,'{"principal": "bot:desk", "name": "desk", "groups": []}','desk','u34fmwfcakyar5','{}','open','2030-01-07 12:00:00.000000','','',NULL);
+INSERT INTO "waits" VALUES('cy2uyf','graph','ejjc5fbwxweawd','ejjc5fbwxweawd',12,'{"principal": "mem:nia", "name": "Nia", "groups": ["room:nia"]}','desk','arm4z3qjmtcehr','{"about": "order", "confined": true}','open','2030-01-07 12:00:00.000000','','',NULL);
+INSERT INTO "waits" VALUES('rq99aa','question','95fgrqgqh46qpp','ejjc5fbwxweawd',14,'{"principal": "mem:nia", "name": "Nia", "groups": ["room:nia"]}','desk','arm4z3qjmtcehr','{"prompt": "Which colour?", "choices": []}','open','2030-01-07 12:00:00.000000','','',NULL);
+INSERT INTO "waits" VALUES('8umaqs','files','j4ng4u2f','j4ng4u2f',15,'{"principal": "local", "name": "Operator", "groups": []}','desk','cajxv346cs87nu','{"about": "*.csv"}','open','2030-01-07 12:00:00.000000','','',NULL);
+INSERT INTO "waits" VALUES('t5rf7t','sleep','ufrmxdxk','ufrmxdxk',16,'{"principal": "bot:desk", "name": "desk", "groups": []}','desk','eqntwrdvsfy6zy','{}','open','2030-01-07 12:00:00.000000','','',NULL);
 CREATE TABLE watches (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	conversation_id TEXT NOT NULL, 
@@ -930,7 +931,7 @@ CREATE TABLE watches (
 	settling_since DATETIME, 
 	overdue BOOLEAN NOT NULL
 );
-INSERT INTO "watches" VALUES(1,'bud6j2qp','["*.csv"]','{}','5k2k26','{}',NULL,0);
+INSERT INTO "watches" VALUES(1,'j4ng4u2f','["*.csv"]','{}','8umaqs','{}',NULL,0);
 CREATE TABLE workspaces (
 	id TEXT NOT NULL, 
 	bot TEXT NOT NULL, 
@@ -947,8 +948,8 @@ CREATE TABLE workspaces (
 	created_at DATETIME NOT NULL, 
 	CONSTRAINT pk_workspaces PRIMARY KEY (id)
 );
-INSERT INTO "workspaces" VALUES('4brgp87b68','desk','person:local','local','default','default','',0,0,0,0,'2030-01-07 12:00:00.000000','2030-01-07 12:00:00.000000');
-INSERT INTO "workspaces" VALUES('ujq6ysxhgn','desk','person:mem:olga','bot:desk','default','default','',0,0,0,0,'2030-01-07 12:00:00.000000','2030-01-07 12:00:00.000000');
+INSERT INTO "workspaces" VALUES('y8mx3qq26q','desk','person:local','local','default','default','',0,0,0,0,'2030-01-07 12:00:00.000000','2030-01-07 12:00:00.000000');
+INSERT INTO "workspaces" VALUES('rushjm2rr9','desk','person:mem:olga','bot:desk','default','default','',0,0,0,0,'2030-01-07 12:00:00.000000','2030-01-07 12:00:00.000000');
 CREATE INDEX ix_conversations_audience ON conversations (audience);
 CREATE INDEX ix_conversations_root_id_status ON conversations (root_id, status);
 CREATE INDEX ix_inputs_conversation_id_state ON inputs (conversation_id, state);
