@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from botyard.runtime import retrying
 from botyard.service.errors import ServiceError
 from botyard.testing.script import Call
 from calling import MAX, MIA, OLGA, Caller
@@ -23,6 +24,20 @@ async def test_a_person_hears_of_the_reply_to_them_and_can_read_it(serve):
         posted = await until_type(lines, "post.added")
     *_, reply = (await mia("message_list", conversation=posted["conversation"]))["messages"]
     assert (reply["id"], reply["text"]) == (posted["message"], "To you.")
+
+
+async def test_a_post_that_is_tried_again_is_announced_again(serve):
+    bot = await serve()
+    await bot.say("/help")
+    mia, setup = Caller(bot, MIA), bot.yard.setup()
+    start = await mia.cursor()
+
+    def fail_and_retry(tx):
+        tx.posts.update(tx.posts.last(), state="failed")
+        retrying.retry(tx, setup, retrying.failures(tx)[0].id)
+
+    await bot.yard.store.write(fail_and_retry)
+    assert "post.added" in [each["type"] for each in await mia.events(start)]
 
 
 async def test_none_is_missed_or_doubled_between_catching_up_and_following(serve, monkeypatch):
