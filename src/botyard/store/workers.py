@@ -114,6 +114,10 @@ class Roll(JobManager):
         return self.worker_id
 
     async def update_heartbeat(self, worker_id: int) -> None:
+        with suppress(Unreachable):  # The next may get through, while the node's turns still drain.
+            await self._beat(worker_id)
+
+    async def _beat(self, worker_id: int) -> None:
         """It brings back a worker whose row was pruned, which could otherwise fetch nothing again."""
         await self.connector.execute_query_async(
             """

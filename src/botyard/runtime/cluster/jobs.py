@@ -57,10 +57,14 @@ class SharedJobs(Roll):
         working = asyncio.create_task(worker.run())
         recovery = Recovery(self._facilities, self, self._fetched, self._queues_if_full)
         recovering = asyncio.create_task(recovery.run())
+        enrolling = asyncio.create_task(self.is_enrolled.wait())
         try:
-            await self.is_enrolled.wait()
+            await asyncio.wait([enrolling, working], return_when=asyncio.FIRST_COMPLETED)
+            if working.done():
+                working.result()
             yield
         finally:
+            enrolling.cancel()
             recovering.cancel()
             worker.stop()
             if not self.is_enrolled.is_set():
@@ -100,7 +104,10 @@ class SharedJobs(Roll):
     async def fetch_job(self, queues: Iterable[str] | None, worker_id: int) -> Job | None:
         if self._lanes.is_closed or not self._queues:
             return None
-        job = await super().fetch_job(self._queues, worker_id)
+        try:
+            job = await super().fetch_job(self._queues, worker_id)
+        except StoreError:  # Which would stop the worker.
+            return None
         if job and job.id:
             self._fetched.add(job.id)
         return job
