@@ -56,6 +56,11 @@ class DiscordChannel(Channel[DiscordSettings]):
                     task.cancel()
                 _, tasks = await asyncio.wait(tasks, timeout=1)
 
+    async def stand_by(self) -> None:
+        await self._client.sign_in()
+        self.host.ready(str(self._client.user))
+        await asyncio.Event().wait()
+
     async def send(self, message: Outgoing) -> str:
         return await self._poster.send(message)
 

@@ -48,7 +48,7 @@ class SlackChannel(Channel[SlackSettings]):
         self._opened = AsyncExitStack()
         self._shows_status = True
 
-    async def run(self) -> None:
+    async def _sign_in(self) -> None:
         self._api = Api(self.settings)
         self._opened.push_async_callback(self._api.aclose)
         self._me = await self._api.identify()
@@ -58,6 +58,17 @@ class SlackChannel(Channel[SlackSettings]):
         self._history = History(self._api, self._me, self._reader)
         self._previews = Previews(self._api, self._me, self.host, people, self._reader)
         self._files = Files(self._api, self.host, self._history)
+
+    async def stand_by(self) -> None:
+        if self.settings.app_token.get_secret_value():
+            await self._sign_in()
+            self.host.ready(self._me.label)
+            await asyncio.Event().wait()
+        else:
+            await self.run()  # Over HTTP every node takes events, and so has gaps of its own to fill.
+
+    async def run(self) -> None:
+        await self._sign_in()
         cursors = Cursors(await self.host.checkpoints())
         intake = Intake(self.settings, self.host, self._api, self._reader, cursors)
         app = bolt_app(self._api, self.settings.signing_secret.get_secret_value(), intake.take)

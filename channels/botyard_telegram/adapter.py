@@ -56,10 +56,17 @@ class TelegramChannel(Channel[TelegramSettings]):
         except TokenValidationError:
             raise Misconfigured(f"the token does not look like 123456:ABC-xyz. {COPY_THE_TOKEN}") from None
 
-    async def run(self) -> None:
+    @cached_property
+    def _intake(self) -> Intake:
         intake = Intake(self._bot, self.settings, self.host)
         self._usernames = intake.usernames
-        await intake.run()
+        return intake
+
+    async def run(self) -> None:
+        await self._intake.run()
+
+    async def stand_by(self) -> None:
+        await self._intake.stand_by()
 
     async def close(self) -> None:
         await self._session.close()

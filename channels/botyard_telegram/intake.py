@@ -3,7 +3,8 @@
 import asyncio
 import hmac
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from typing import Any
 
@@ -43,6 +44,14 @@ class GetRawUpdates(TelegramMethod[list[dict[str, Any]]]):
     allowed_updates: list[str] = UPDATE_KINDS
 
 
+@contextmanager
+def _safe_to_repeat() -> Iterator[None]:
+    try:
+        yield
+    except OutcomeUnknown as error:
+        raise Unavailable(str(error)) from None
+
+
 class Intake:
     def __init__(self, bot: Bot, settings: TelegramSettings, host: Host) -> None:
         self._bot, self.settings, self.host = bot, settings, host
@@ -50,15 +59,24 @@ class Intake:
         """Of those who wrote in private most recently, by id."""
 
     async def run(self) -> None:
-        try:
-            me = await self._bot.get_me()
-            self._me = User(id=me.id, username=me.username or "")
-            self._warn_of_privacy = not me.can_read_all_group_messages
+        with _safe_to_repeat():
+            await self._sign_in()
             await (self._set_webhook() if self.settings.webhook_url else self._require_no_webhook())
-        except OutcomeUnknown as error:
-            raise Unavailable(str(error)) from None
-        self.host.ready(f"@{me.username}")
+        self.host.ready(f"@{self._me.username}")
         await (asyncio.Event().wait() if self.settings.webhook_url else self._poll())
+
+    async def stand_by(self) -> None:
+        with _safe_to_repeat():
+            await self._sign_in()
+        self.host.ready(f"@{self._me.username}")
+        await asyncio.Event().wait()
+
+    async def _sign_in(self) -> None:
+        me = await self._bot.get_me()
+        self._me = User(id=me.id, username=me.username or "")
+        self._warn_of_privacy = not me.can_read_all_group_messages
+        if self.settings.webhook_url:
+            await self.host.serve_webhook(self._on_webhook)
 
     async def _require_no_webhook(self) -> None:
         if (await self._bot.get_webhook_info()).url:
@@ -85,7 +103,6 @@ class Intake:
                 await self.host.clock.sleep(wait)
 
     async def _set_webhook(self) -> None:
-        await self.host.serve_webhook(self._on_webhook)
         try:
             await self._bot.set_webhook(
                 self.settings.webhook_url,

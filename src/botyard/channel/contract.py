@@ -1,5 +1,6 @@
 """What an adapter implements, and what the yard does for it."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -74,6 +75,15 @@ class Channel(ABC, Generic[SettingsT]):
     @abstractmethod
     async def close(self) -> None:
         """Release connections, however far `run` got."""
+
+    async def stand_by(self) -> None:
+        """Called in place of `run` on the nodes of a yard that do not hold the connection, until cancelled.
+
+        Sign in without polling or opening a socket, and call `host.ready`. The yard then uses `download`,
+        `earlier`, `typing` and `link` for this node's turns, and posts nothing. A webhook should be served as
+        in `run`. A checkpoint from here is kept only if it sorts after the one that is saved.
+        """
+        await asyncio.Event().wait()
 
     async def find_sent(self, message: Outgoing) -> str | None:
         """After a send with an unknown outcome: the message's id, or None if it is safe to send again.

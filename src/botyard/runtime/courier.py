@@ -2,14 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 from weakref import WeakValueDictionary
 
 from botyard.channel import (
-    Channel,
     ChannelError,
     OutcomeUnknown,
     Outgoing,
@@ -25,7 +24,9 @@ from botyard.common.logs import get_logger
 from botyard.common.words import Address
 from botyard.runtime import escalation
 from botyard.runtime.addresses import DIRECT
+from botyard.runtime.cluster.leases import Hold, LeaseLost
 from botyard.runtime.lanes import Lanes
+from botyard.runtime.links import Held
 from botyard.runtime.outbox import in_code
 from botyard.runtime.pacing import Pacing
 from botyard.runtime.parts import REPEAT_MARK, file_part, text_parts
@@ -61,13 +62,13 @@ class Courier:
         store: Store,
         clock: Clock,
         setup: Callable[[], Setup],
-        connected: Callable[[Address], Channel[Any] | None],
+        held: Callable[[Address], Held | None],
         previews: Previews,
     ) -> None:
         self._store = store
         self._clock = clock
         self._setup = setup
-        self._connected = connected
+        self._held = held
         self._previews = previews
         self._lanes = Lanes(self._deliver_all, clock)
         self._pacing = Pacing(clock)
@@ -89,6 +90,8 @@ class Courier:
 
     async def _deliver_all(self, address: Address) -> None:
         """An address with no room stands for every room of the channel that has something pending."""
+        if not self._held(address):
+            return  # Until it is ready here.
         if not address.room:
             where = {"state": "pending", "channel": address.channel, "bot": address.bot}
             for waiting in await self._store.read(lambda tx: tx.posts.find(**where)):
@@ -96,55 +99,65 @@ class Courier:
             return
 
         failures = _Failures(0)
-        while post := await self._store.read(lambda tx: tx.posts.first(state="pending", **vars(address))):
+        # The hold comes first, as a post that was read before it may since have gone out from another node.
+        while (held := self._held(address)) and (
+            post := await self._store.read(lambda tx: tx.posts.first(state="pending", **vars(address)))
+        ):
             if post.not_before:
                 await self._clock.sleep((post.not_before - self._clock.now()).total_seconds())
-            if (channel := self._connected(address)) is None:
-                return
+            if held is not self._held(address):
+                continue
             if failures.post_id != post.id:
                 failures = _Failures(post.id)
             # When a room moves, the lanes of its old and its new address can both have read the post.
             async with self._in_hand.setdefault(post.id, asyncio.Lock()):
-                try:
-                    await self._deliver(post, channel)
-                except _Outdated:
-                    continue
-                except StoreError:
-                    raise
-                except Exception as error:
-                    await self._handle(post, error, failures)
+                with suppress(_Outdated, LeaseLost):
+                    await self._try(post, held, failures)
 
-    async def _deliver(self, post: Post, channel: Channel[Any]) -> None:
+    async def _try(self, post: Post, held: Held, failures: _Failures) -> None:
+        try:
+            async with held.hold.guarding():
+                await self._deliver(post, held)
+        except (_Outdated, StoreError):
+            raise
+        except Exception as error:
+            await self._handle(post, error, failures, held.hold)
+
+    async def _deliver(self, post: Post, held: Held) -> None:
         direct = post.room.startswith(DIRECT)
         place = (
-            await channel.direct_place(post.room.removeprefix(DIRECT))
+            await held.channel.direct_place(post.room.removeprefix(DIRECT))
             if direct
             else Place(post.room, post.thread)
         )
         if post.has_parcel:
-            await self._deliver_file(post, place, channel)
+            await self._deliver_file(post, place, held)
         else:
-            await self._deliver_text(post, place, channel)
+            await self._deliver_text(post, place, held)
 
-    async def _deliver_text(self, post: Post, place: Place, channel: Channel[Any]) -> None:
+    async def _deliver_text(self, post: Post, place: Place, held: Held) -> None:
+        channel, hold = held.channel, held.hold
         parts = await text_parts(post, place, channel)
         if not post.preview:
-            post = await self._previews.make_way(post, can_take_over=bool(parts) and _is_plain_and_new(post))
+            post = await self._previews.make_way(
+                post, hold, can_take_over=bool(parts) and _is_plain_and_new(post)
+            )
         for part in parts[len(post.sent_ids) :]:
-            message_id = await _finish(post, part, channel) if post.preview else None
+            message_id = await _finish(post, part, held) if post.preview else None
             if post.preview and not message_id:
-                post = await self._previews.take_back(post)
-            message_id = message_id or await self._send_once(post, part, channel)
+                post = await self._previews.take_back(post, hold)
+            message_id = message_id or await self._send_once(post, part, held)
             sent_ids = (*post.sent_ids, message_id)
             state = "sent" if part is parts[-1] else "pending"
             thread = "" if place.thread else channel.thread_under(place.room, sent_ids[0])
-            post = await self._update(
-                post, sent_ids=sent_ids, opens_thread=thread, in_doubt=False, preview="", state=state
+            post = await _update(
+                post, hold, sent_ids=sent_ids, opens_thread=thread, in_doubt=False, preview="", state=state
             )
         if post.state != "sent":  # Nothing in it can be shown.
-            await self._update(post, state="sent")
+            await _update(post, hold, state="sent")
 
-    async def _deliver_file(self, post: Post, place: Place, channel: Channel[Any]) -> None:
+    async def _deliver_file(self, post: Post, place: Place, held: Held) -> None:
+        channel, hold = held.channel, held.hold
         parcel = await self._store.read(lambda tx: tx.parcels.first(post_id=post.id))
         if parcel is None:
             raise Undeliverable("it has been erased")
@@ -152,16 +165,17 @@ class Courier:
             raise Undeliverable("this channel takes no files")
         if len(parcel.content) > channel.upload_limit:
             raise TooLarge(f"it is over this channel's limit of {channel.upload_limit / 2**20:.3g} MB")
-        await self._previews.make_way(post, can_take_over=False)
-        message_id = await self._send_once(post, file_part(post, parcel, place, channel), channel)
+        await self._previews.make_way(post, hold, can_take_over=False)
+        message_id = await self._send_once(post, file_part(post, parcel, place, channel), held)
 
         def record(tx: Transaction) -> None:
             tx.posts.update(post, sent_ids=(message_id,), in_doubt=False, state="sent")
             tx.parcels.delete(id=parcel.id)
 
-        await asyncio.shield(self._store.write(record))
+        await asyncio.shield(hold.insist(record))
 
-    async def _send_once(self, post: Post, part: Outgoing, channel: Channel[Any]) -> str:
+    async def _send_once(self, post: Post, part: Outgoing, held: Held) -> str:
+        channel, hold = held.channel, held.hold
         if post.in_doubt:
             try:
                 if found := await channel.find_sent(part):
@@ -171,20 +185,21 @@ class Courier:
 
         await self._pacing.wait_for_turn(replace(post.address, thread=""), *channel.pace(part.place))
         # On disk before the request leaves: after a crash, nothing else would tell us that it had.
-        await self._store.write(lambda tx: _begin_sending(tx, post))
+        await hold.write(lambda tx: _begin_sending(tx, post))
+        hold.confirm()  # The node may have been paused since.
         try:
             return await channel.send(part)
         except (Unavailable, RoomMoved, Undeliverable):
-            await self._update(post, in_doubt=post.in_doubt)
+            await _update(post, hold, in_doubt=post.in_doubt)
             raise
 
-    async def _handle(self, post: Post, error: Exception, failures: _Failures) -> None:
+    async def _handle(self, post: Post, error: Exception, failures: _Failures, hold: Hold) -> None:
         where = f"{post.bot} on {post.channel}, room {post.room}"
         adapter_fault = not isinstance(error, ChannelError)
         failures.in_all += 1
         failures.of_the_adapter += adapter_fault
         if isinstance(error, RoomMoved):
-            await self._store.write(lambda tx: tx.move_room(post.address, error.new_room))
+            await hold.write(lambda tx: tx.move_room(post.address, error.new_room))
         elif isinstance(error, Undeliverable) or (
             adapter_fault and failures.of_the_adapter >= MOST_ADAPTER_FAULTS
         ):
@@ -194,24 +209,26 @@ class Courier:
             )
             if post.has_parcel:
                 why = "the channel failed" if adapter_fault else str(error)
-                await self._store.write(lambda tx: _say_instead_of_file(tx, post, why))
+                await hold.write(lambda tx: _say_instead_of_file(tx, post, why))
             else:
                 setup = self._setup()
-                await self._store.write(lambda tx: _give_up(tx, setup, post, str(error)))
+                await hold.write(lambda tx: _give_up(tx, setup, post, str(error)))
         else:
             wait = _pause_after(error, failures.in_all)
             log.warning("%s: %s. Trying again in %g s.", where, str(error).rstrip("."), wait)
-            await self._update(post, not_before=self._clock.now() + timedelta(seconds=wait))
-
-    async def _update(self, post: Post, **changes: Any) -> Post:
-        # Shielded, so that stopping cannot lose the record of a message that has gone out.
-        return await asyncio.shield(self._store.write(lambda tx: tx.posts.update(post, **changes)))
+            await _update(post, hold, not_before=self._clock.now() + timedelta(seconds=wait))
 
 
-async def _finish(post: Post, part: Outgoing, channel: Channel[Any]) -> str | None:
+async def _update(post: Post, hold: Hold, **changes: Any) -> Post:
+    # Shielded, so that stopping cannot lose the record of a message that has gone out.
+    return await asyncio.shield(hold.insist(lambda tx: tx.posts.update(post, **changes)))
+
+
+async def _finish(post: Post, part: Outgoing, held: Held) -> str | None:
     """Turn the post's preview into its first part. None if that needs a message of its own after all."""
+    held.hold.confirm()
     try:
-        return await channel.finish(post.preview, part)
+        return await held.channel.finish(post.preview, part)
     except Undeliverable:
         return None
     except ChannelError:

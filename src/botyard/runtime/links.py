@@ -3,33 +3,26 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, Literal
 
-from aiohttp import web
+from pydantic import TypeAdapter
 
-from botyard.channel import (
-    Channel,
-    ChannelPlugin,
-    ChannelSettings,
-    Host,
-    Incoming,
-    Misconfigured,
-    WebhookHandler,
-    WebhookRequest,
-)
+from botyard.channel import Channel, ChannelPlugin, ChannelSettings, Host, Misconfigured
 from botyard.common.clock import Clock, backoff
 from botyard.common.errors import BotyardError
 from botyard.common.extras import import_extra
 from botyard.common.logs import get_logger
 from botyard.common.words import Address
 from botyard.definitions.bots import BotSpec
-from botyard.runtime import intake
+from botyard.runtime.cluster.leases import Hold, LeaseLost, Leases
 from botyard.runtime.commands import menu
-from botyard.runtime.listener import CHANNELS, Listener
+from botyard.runtime.connection import Connection
+from botyard.runtime.listener import Listener
 from botyard.runtime.setup import Setup
-from botyard.store import Store, StoreError
+from botyard.store import Store, StoreError, Transaction
 
 LONGEST_RESTART_WAIT_S = 300
 """Long enough that a restart loop stays under the platforms' daily limits on connecting."""
@@ -50,72 +43,62 @@ class Health:
     detail: str = ""
     """As whom it is connected, or why it is not."""
     retry_at: datetime | None = None
+    holder: str = ""
+    """In a yard of several nodes, the one that has the connection."""
+
+
+@dataclass(frozen=True)
+class Held:
+    """A connected channel, on the one node that may post to it."""
+
+    channel: Channel[Any]
+    hold: Hold
 
 
 class Link:
-    """One bot on one channel. It is the adapter's `Host`."""
+    """One bot on one channel. The node with its lease connects, and the others stand by."""
 
     def __init__(self, links: "Links", bot: str, name: str, settings: ChannelSettings) -> None:
         self.clock = links.clock
         self.settings = settings
         self.connected: Channel[Any] | None = None
-        self.health = Health("connecting")
+        self.held: Held | None = None
+        self._hold: Hold | None = None
+        self._health = Health("connecting")
         self._links = links
-        self._store = links.store
         self._bot = bot
         self._name = name
-        self._path = f"{CHANNELS}{bot}/{name}"
-        self._ready = asyncio.Event()
-        self._task = asyncio.create_task(self._supervise())
+        self._lease = f"channel:{bot}/{name}"
+        stand_by = partial(self._supervise, None)
+        self._task = asyncio.create_task(links.leases.keep(self._lease, self._supervise, stand_by))
 
     def __str__(self) -> str:
         return f"{self._bot} on {self._name}"
+
+    @property
+    def health(self) -> Health:
+        """The holder's, on any node."""
+        if self._hold:
+            return replace(self._health, holder=self._links.leases.host if self._hold.epoch else "")
+        if lease := self._links.leases.seen.get(self._lease):
+            report = {"state": "connecting", **lease.report, "holder": lease.host}
+            is_another = lease.node != self._links.store.node
+            return TypeAdapter(Health).validate_python(report) if is_another else Health("connecting")
+        return Health("connecting")
 
     async def stop(self) -> None:
         self._task.cancel()
         await asyncio.gather(self._task, return_exceptions=True)
 
-    async def receive(self, *events: Incoming) -> None:
-        setup = self._links.setup()
-        await self._store.write(
-            lambda tx: [intake.receive(tx, setup, self._bot, self._name, each) for each in events]
-        )
-
-    def ready(self, identity: str) -> None:
-        log.info("%s: connected as %s", self, identity)
-        self.health = Health("connected", identity)
-        self._ready.set()
-
-    def warn(self, problem: str) -> None:
-        log.warning("%s: %s", self, problem)
-
-    async def checkpoints(self) -> dict[str, str]:
-        saved = await self._store.read(lambda tx: tx.checkpoints.find(bot=self._bot, channel=self._name))
-        return {each.key: each.value for each in saved}
-
-    async def save(self, checkpoint: Mapping[str, str]) -> None:
-        await self._store.write(lambda tx: intake.save_checkpoint(tx, self._bot, self._name, checkpoint))
-
-    async def room_moved(self, old_room: str, new_room: str) -> None:
-        await self._store.write(lambda tx: tx.move_room(Address(self._bot, self._name, old_room), new_room))
-
-    async def serve_webhook(self, handler: WebhookHandler) -> None:
-        async def handle(request: web.BaseRequest) -> web.Response:
-            headers = {name.lower(): value for name, value in request.headers.items()}
-            response = await handler(WebhookRequest(headers, await request.read()))
-            return web.Response(
-                status=response.status, text=response.body, content_type=response.content_type
-            )
-
-        log.info("%s: webhook at %s", self, await self._links.listener.add("POST", self._path, handle))
-
-    async def _supervise(self) -> None:
-        failures = 0
+    async def _supervise(self, hold: Hold | None) -> None:
+        self._hold, self._health, failures = hold, Health("connecting"), 0
         while True:
             began = self.clock.now()
             try:
-                await self._run_adapter()
+                await self._run_adapter(hold)
                 raise BotyardError("the connection ended")
+            except LeaseLost:
+                raise
             except Exception as error:
                 failures = 1 if self.clock.now() - began > STEADY_AFTER else failures + 1
                 first = 30 if isinstance(error, Misconfigured) else 1
@@ -123,21 +106,22 @@ class Link:
                 why, unexpected = str(error).rstrip("."), not isinstance(error, BotyardError)
                 log.error("%s: down: %s. Trying again in %g s.", self, why, wait, exc_info=unexpected)
                 retry_at = self.clock.now() + timedelta(seconds=wait)
-                self.health = Health("down", why or type(error).__name__, retry_at)
-            with suppress(StoreError):  # It may be why the channel is down.
-                await self._store.write(lambda tx: tx.emit("channel.down", self._bot, channel=self._name))
+                self._health = Health("down", why or type(error).__name__, retry_at)
+            if hold:
+                with suppress(StoreError):  # It may be why the channel is down.
+                    await hold.write(partial(self._report, "channel.down"))
             await self.clock.sleep((retry_at - self.clock.now()).total_seconds())
 
-    async def _run_adapter(self) -> None:
-        adapter = await make_adapter(self._links.plugins[self._name], self._with_owners_allowed(), self)
-        announcing = asyncio.create_task(self._announce(adapter))
+    async def _run_adapter(self, hold: Hold | None) -> None:
+        host = Connection(self._links, self._bot, self._name, hold)
+        adapter = await make_adapter(self._links.plugins[self._name], self._with_owners_allowed(), host)
+        announcing = asyncio.create_task(self._announce(adapter, host, hold))
         try:
-            await adapter.run()
+            await (adapter.run() if hold else adapter.stand_by())
         finally:
             announcing.cancel()
-            self._ready.clear()
-            self.connected = None
-            self._links.listener.remove("POST", self._path)
+            self.connected = self.held = None
+            host.close()
             await adapter.close()
 
     def _with_owners_allowed(self) -> ChannelSettings:
@@ -147,14 +131,24 @@ class Link:
         ids = [owner.removeprefix(prefix) for owner in owners if owner.startswith(prefix)]
         return self.settings.model_copy(update={"allow": list(dict.fromkeys([*self.settings.allow, *ids]))})
 
-    async def _announce(self, adapter: Channel[Any]) -> None:
-        await self._ready.wait()
-        self.connected = adapter
-        await self._store.write(lambda tx: tx.emit("channel.ready", self._bot, channel=self._name))
+    async def _announce(self, adapter: Channel[Any], host: Connection, hold: Hold | None) -> None:
+        await host.is_ready.wait()
+        self.connected, self._health = adapter, Health("connected", host.identity)
+        if hold:
+            self.held = Held(adapter, hold)
+            with suppress(LeaseLost):  # The courier waits for this event.
+                await hold.insist(partial(self._report, "channel.ready"))
         try:
-            await adapter.set_menu(menu())
+            if hold or host.takes_requests:
+                await adapter.set_menu(menu())
         except Exception as error:
-            self.warn(f"the commands could not be registered, but can still be typed: {error}")
+            host.warn(f"the commands could not be registered, but can still be typed: {error}")
+
+    def _report(self, event: str, tx: Transaction) -> None:
+        tx.emit(event, self._bot, channel=self._name)
+        if self._links.store.database.is_shared:
+            report = {key: str(value) for key, value in vars(self._health).items() if value}
+            tx.leases.update_all({"id": self._lease}, report=report)
 
 
 class Links:
@@ -165,7 +159,9 @@ class Links:
         setup: Callable[[], Setup],
         plugins: Mapping[str, ChannelPlugin],
         listener: Listener,
+        leases: Leases,
     ) -> None:
+        self.leases = leases
         self.store = store
         self.clock = clock
         self.setup = setup
@@ -208,5 +204,10 @@ class Links:
         return link.health if link else Health("connecting")
 
     def connected(self, address: Address) -> Channel[Any] | None:
+        """For what any node may do, such as fetching a file. It may be standing by."""
         link = self._links.get((address.bot, address.channel))
         return link.connected if link else None
+
+    def held(self, address: Address) -> Held | None:
+        link = self._links.get((address.bot, address.channel))
+        return link.held if link and link.held and link.held.hold.is_held else None

@@ -60,13 +60,18 @@ class MemoryChannel(Channel[MemorySettings]):
         self.host.ready("memory")
         await asyncio.Future()
 
+    async def stand_by(self) -> None:
+        self.host.ready("memory")
+        await asyncio.Future()
+
     async def send(self, message: Outgoing) -> str:
         _raise_first(self._memory.send_errors)
         self._memory.sent.append(message)
         return message.key
 
     async def close(self) -> None:
-        self._memory.hosts.pop(self.settings.account, None)
+        if self._memory.hosts.get(self.settings.account) is self.host:
+            del self._memory.hosts[self.settings.account]
 
     async def direct_place(self, person: str) -> Place:
         return Place(person)

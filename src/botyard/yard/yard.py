@@ -17,6 +17,7 @@ from botyard.models.contract import ModelError, ModelSource, Progress
 from botyard.resources import Resources
 from botyard.runtime import sessions
 from botyard.runtime.addresses import TERMINAL_ROOM
+from botyard.runtime.cluster.leases import Leases
 from botyard.runtime.courier import Courier
 from botyard.runtime.dispatcher import Dispatcher, Show
 from botyard.runtime.facilities import Facilities
@@ -151,15 +152,19 @@ class Yard:
     @asynccontextmanager
     async def _serving(self) -> AsyncIterator[None]:
         listener = self.listener = Listener(self.setup().default.yard)
-        links = Links(self.store, self.clock, self.setup, self._plugins or channel_plugins(), listener)
+        leases = Leases(self.store)
+        links = Links(
+            self.store, self.clock, self.setup, self._plugins or channel_plugins(), listener, leases
+        )
         webhooks = Webhooks(self.facilities, self.setup, listener)
         gate = Gate(self.facilities, self.setup, listener)
         self.links, self.facilities.connected = links, links.connected
-        presence = self.presence = Presence(self.store, self.clock, self.setup, links.connected)
-        courier = Courier(self.store, self.clock, self.setup, links.connected, presence.previews)
+        presence = self.presence = Presence(self.store, self.clock, self.setup, links.connected, links.held)
+        courier = Courier(self.store, self.clock, self.setup, links.held, presence.previews)
         async with (
             self._locks.as_server(),
             aclosing(listener),
+            leases.running(),
             links.running(),
             webhooks.running(),
             gate.running(),

@@ -4,21 +4,22 @@ Leases go by real time, not by our clock. Where the database is not shared, each
 """
 
 import asyncio
-import math
 import os
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import datetime, timedelta
 from time import monotonic
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 from botyard.common.logs import get_logger
+from botyard.runtime.cluster.holds import Hold, LeaseLost
 from botyard.store import Store, StoreError, Transaction
+from botyard.store.line import Unreachable
 from botyard.store.records import Lease
 
-T = TypeVar("T")
+__all__ = ["Hold", "LeaseLost", "Leases"]
+
 TERM_S = 8.0
 """It outlasts a beat and the five seconds for which a frozen node can keep the others from writing."""
 BEAT_S = 1.0
@@ -29,48 +30,11 @@ KEPT_AFTER_EXPIRY = timedelta(days=1)
 log = get_logger(__name__)
 
 
-class LeaseLost(StoreError):
-    """The work is another node's now."""
-
-
-@dataclass(eq=False)
-class Hold:
-    """One unbroken tenure of a lease."""
-
-    store: Store
-    name: str
-    epoch: int = 0
-    """Zero where the database is not shared."""
-    until: float = math.inf
-    """By this machine's monotonic clock, and no later than the lease expires."""
-    lost: asyncio.Event = field(default_factory=asyncio.Event)
-
-    @property
-    def is_held(self) -> bool:
-        return not self.lost.is_set() and monotonic() < self.until
-
-    def confirm(self) -> None:
-        """For the last moment before something that the database cannot refuse, such as a request."""
-        if not self.is_held:
-            raise LeaseLost(f"The lease on {self.name} has run out.")
-
-    def check(self, tx: Transaction) -> None:
-        """The fence. Writes are serial, so one that passes it commits before the lease can move."""
-        if self.epoch and not tx.leases.count(id=self.name, node=self.store.node, epoch=self.epoch):
-            self.lost.set()
-            raise LeaseLost(f"The lease on {self.name} has moved.")
-
-    async def write(self, change: Callable[[Transaction], T]) -> T:
-        def fenced(tx: Transaction) -> T:
-            self.check(tx)
-            return change(tx)
-
-        return await self.store.write(fenced)
-
-
 class Leases:
     def __init__(self, store: Store) -> None:
         self.host = f"{socket.gethostname()}, pid {os.getpid()}"
+        self.seen: dict[str, Lease] = {}
+        """Every node's leases that were in force at the last beat, by name."""
         self._store = store
         self._wanted: dict[str, asyncio.Future[Hold]] = {}
         self._holds: dict[str, Hold] = {}
@@ -106,27 +70,33 @@ class Leases:
         finally:
             self._wanted.pop(name, None)
             if hold := self._holds.pop(name, None):
-                hold.lost.set()
+                hold.end()
             self._hurry.set()
 
-    async def keep(self, name: str, work: Callable[[Hold], Awaitable[object]]) -> NoReturn:
-        """Do endless work whenever this node has the lease. It is cancelled when the lease is lost."""
+    async def keep(
+        self,
+        name: str,
+        work: Callable[[Hold], Awaitable[object]],
+        otherwise: Callable[[], Coroutine[None, None, object]] | None = None,
+    ) -> NoReturn:
+        """Do endless work while this node has the lease, and `otherwise` while not."""
         while True:
-            async with self.holding(name) as hold, asyncio.TaskGroup() as group:
-                working = group.create_task(_until_lost(work, hold))
-                while hold.is_held:
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(hold.until - monotonic() if hold.epoch else None):
-                            await hold.lost.wait()
-                hold.lost.set()
-                working.cancel()
-                log.warning("This node has lost its lease on %s, and lets go.", name)
+            async with AsyncExitStack() as tenure:
+                async with _meanwhile(otherwise if self._store.database.is_shared else None):
+                    hold = await tenure.enter_async_context(self.holding(name))
+                async with asyncio.TaskGroup() as group:
+                    working = group.create_task(_until_lost(work, hold))
+                    await _outlast(hold)
+                    working.cancel()
+                    log.warning("This node has lost its lease on %s, and lets go.", name)
 
     async def _keep_beating(self) -> None:
         while True:
             self._hurry.clear()
             try:
                 await self._beat()
+            except Unreachable:
+                pass  # The store has said so.
             except Exception as error:
                 log.warning(
                     "The leases were not renewed: %s", error, exc_info=not isinstance(error, StoreError)
@@ -142,7 +112,7 @@ class Leases:
             if name in renewed and hold.is_held:
                 hold.until = until
             else:
-                hold.lost.set()
+                hold.end()
         for name, epoch in taken.items():
             if name in self._wanted and not self._wanted[name].done():
                 self._holds[name] = Hold(self._store, name, epoch, until)
@@ -166,6 +136,7 @@ class Leases:
             for each in leases.values()
             if each.expires_at <= now
         }
+        self.seen = {name: each for name, each in leases.items() if each.node and each.expires_at > now}
         return until, ours, taken
 
     def _is_free(self, lease: Lease, now: datetime) -> bool:
@@ -186,7 +157,24 @@ class Leases:
         tx.leases.update_all({"node": self._store.node}, node="")
 
 
+@asynccontextmanager
+async def _meanwhile(work: Callable[[], Coroutine[None, None, object]] | None) -> AsyncIterator[None]:
+    async with asyncio.TaskGroup() as group:
+        working = group.create_task(work()) if work else None
+        yield
+        if working:
+            working.cancel()
+
+
+async def _outlast(hold: Hold) -> None:
+    while hold.is_held:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(hold.until - monotonic() if hold.epoch else None):
+                await hold.lost.wait()
+    hold.end()
+
+
 async def _until_lost(work: Callable[[Hold], Awaitable[object]], hold: Hold) -> None:
     with suppress(LeaseLost):
         await work(hold)
-    hold.lost.set()
+    hold.end()

@@ -73,7 +73,8 @@ class Fetcher:
             except Exception as error:
                 pause = error.retry_after if isinstance(error, RateLimited) else backoff(tries)
                 may_pass = isinstance(error, Unavailable) and not isinstance(error, Misconfigured)
-                if not may_pass or tries == MOST_TRIES or pause > LONGEST_PAUSE_S:
+                was_closed = channel is not self._facilities.connected(self._address)
+                if not (may_pass or was_closed) or tries == MOST_TRIES or pause > LONGEST_PAUSE_S:
                     raise self._explained(error) from None
             await self._facilities.clock.sleep(pause)
 

@@ -8,6 +8,10 @@ from botyard.runtime.remembering.audiences import Viewer
 from botyard.tools import ToolError
 
 _A_ROOM = Audience.room("", "").removesuffix(":")
+_ON_ANOTHER_NODE = (
+    " It may be connected to another of the yard's nodes: a call reaches only the machines of the node "
+    "that runs its turn, so run `botyard connect` once for each node's own address."
+)
 
 
 def permitted_machines(context: CallContext) -> list[str]:
@@ -33,6 +37,7 @@ def usable_links(context: CallContext) -> list[Link]:
         raise ToolError(
             "No machine is connected, so nothing ran. While `botyard run` serves the yard, "
             f"run `botyard connect URL` on {' or '.join(names)}."
+            + (_ON_ANOTHER_NODE if context.facilities.store.database.is_shared else "")
         )
     return usable
 

@@ -17,10 +17,11 @@ from botyard.common.logs import get_logger
 from botyard.common.words import Address, Surface
 from botyard.models.contract import Progress
 from botyard.runtime.lanes import Lanes
+from botyard.runtime.links import Held
 from botyard.runtime.setup import Setup
 from botyard.runtime.streaming.activity import Activity
 from botyard.runtime.streaming.previews import Previews
-from botyard.store import Store, Transaction
+from botyard.store import Store, StoreError, Transaction
 from botyard.store.records import Conversation, Event, Input
 
 DELAY_S = 0.3
@@ -44,8 +45,11 @@ class Presence:
         clock: Clock,
         setup: Callable[[], Setup],
         connected: Callable[[Address], Channel[Any] | None],
+        held: Callable[[Address], Held | None],
     ) -> None:
-        self.previews = Previews(store, clock, connected)
+        """Any node can show a typing mark, but only the channel's holder a preview."""
+        self.previews = Previews(store, clock, held)
+        self._held = held
         self._store = store
         self._setup = setup
         self._connected = connected
@@ -133,7 +137,7 @@ class Presence:
         except Exception as error:
             # An edit in doubt could still land after the reply's, so the reply gets a message of its own.
             self.previews.release(activity.address)
-            unexpected = not isinstance(error, ChannelError | TimeoutError)
+            unexpected = not isinstance(error, ChannelError | StoreError | TimeoutError)
             where = f"{activity.address.bot} on {activity.address.channel}, room {activity.address.room}"
             log.warning("%s: no preview of this reply: %r", where, error, exc_info=unexpected)
 
@@ -155,12 +159,12 @@ class Presence:
         async with self._queues.setdefault(room, asyncio.Lock()):
             if not await activity.goes_on_for(self._quiet_until.get(room, 0) - monotonic()):
                 return
-            channel = self._connected(address)
-            pause = channel.preview_pace(Place(address.room, address.thread)) if channel else None
-            if channel is None or pause is None:
+            held = self._held(address)
+            pause = held.channel.preview_pace(Place(address.room, address.thread)) if held else None
+            if held is None or pause is None:
                 return
             try:
-                await self.previews.show(activity, channel)
+                await self.previews.show(activity, held)
             except Unavailable as error:
                 pause = max(pause, error.retry_after if isinstance(error, RateLimited) else OUTAGE_PAUSE_S)
             finally:

@@ -2,9 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import count
 from time import monotonic
 from typing import Any
 from weakref import WeakValueDictionary
@@ -13,7 +12,9 @@ from botyard.channel import Channel, ChannelError, Place, Preview, RateLimited, 
 from botyard.common.clock import Clock, backoff
 from botyard.common.logs import get_logger
 from botyard.common.words import Address
+from botyard.runtime.cluster.leases import Hold, LeaseLost
 from botyard.runtime.lanes import Lanes
+from botyard.runtime.links import Held
 from botyard.runtime.parts import fitted
 from botyard.runtime.streaming.activity import Activity
 from botyard.store import Store, Transaction
@@ -32,37 +33,37 @@ log = get_logger(__name__)
 class _Live:
     row: Shown
     budget_id: str
+    hold: Hold
     state: tuple[str, str] | None = None
     """The words and the doing that were last shown. None until the first request has been answered."""
     shown_at: float = 0
 
 
 class Previews:
-    """A stored preview that is not live in this process is stale."""
+    """Only a channel's holder has previews, so to it a stored one that is not live is stale."""
 
-    def __init__(
-        self, store: Store, clock: Clock, connected: Callable[[Address], Channel[Any] | None]
-    ) -> None:
+    def __init__(self, store: Store, clock: Clock, held: Callable[[Address], Held | None]) -> None:
         self._store = store
         self._clock = clock
-        self._connected = connected
+        self._held = held
         self._live: dict[Address, _Live] = {}
         self._in_hand = WeakValueDictionary[Address, asyncio.Lock]()
         self._sweeping = Lanes(self._sweep, clock)
-        self._awaiting_channel: list[Shown] = []
+        self._searching = Lanes(self._find_stale, clock)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        self._awaiting_channel = await self._store.read(lambda tx: tx.previews.find())
         with self._store.subscribed(self._hear):
             try:
                 yield
             finally:
+                await self._searching.close(0)
                 await self._sweeping.close(DRAIN_S)
 
     def is_up(self, address: Address, budget_id: str | None) -> bool:
         """Whether the chat has a preview of what follows from that message."""
-        return address in self._live and self._live[address].budget_id == budget_id
+        live = self._live.get(address)
+        return live is not None and live.budget_id == budget_id and live.hold.is_held
 
     def is_behind(self, activity: Activity) -> bool:
         if not self.is_up(activity.address, activity.budget_id):
@@ -71,9 +72,9 @@ class Previews:
         is_fading = not live.row.handle and monotonic() - live.shown_at > RENEW_S
         return is_fading or live.state != (activity.words, activity.doing)
 
-    async def show(self, activity: Activity, channel: Channel[Any]) -> None:
+    async def show(self, activity: Activity, held: Held) -> None:
         address = activity.address
-        async with self._hold(address):
+        async with self._lock(address), held.hold.guarding():
             # A preview stays below the chat's posts, and keeps none of them waiting.
             waiting = await self._store.read(lambda tx: tx.posts.first(state="pending", **vars(address)))
             if waiting or activity.ended.is_set() or not self.is_behind(activity):
@@ -81,24 +82,24 @@ class Previews:
             if not self.is_up(address, activity.budget_id):
                 self.release(address)
                 # On disk before the request leaves: after a crash, nothing else would tell us to look for it.
-                row = await self._store.write(lambda tx: _add(tx, address))
-                self._live[address] = _Live(row, activity.budget_id)
-            await self._advance(self._live[address], activity, channel)
+                row = await held.hold.write(lambda tx: _add(tx, address))
+                self._live[address] = _Live(row, activity.budget_id, held.hold)
+            await self._advance(self._live[address], activity, held.channel)
 
-    async def make_way(self, post: Post, *, can_take_over: bool) -> Post:
+    async def make_way(self, post: Post, hold: Hold, *, can_take_over: bool) -> Post:
         """Before a post is sent: give it the preview of its own turn, and release any other."""
         address = post.address
-        async with self._hold(address):
+        async with self._lock(address):
             if can_take_over and self.is_up(address, post.budget_id) and self._live[address].row.handle:
                 row = self._live[address].row
-                post = await self._store.write(lambda tx: _hand_over(tx, row, post))
+                post = await hold.write(lambda tx: _hand_over(tx, row, post))
                 self._live.pop(address, None)
             self.release(address)
         return post
 
-    async def take_back(self, post: Post) -> Post:
+    async def take_back(self, post: Post, hold: Hold) -> Post:
         """Have the preview withdrawn that a post could not be turned into."""
-        row = await self._store.write(lambda tx: _take_back(tx, post))
+        row = await hold.write(lambda tx: _take_back(tx, post))
         self._sweeping.wake(row)
         return replace(post, preview="")
 
@@ -107,13 +108,18 @@ class Previews:
         if live := self._live.pop(address, None):
             self._sweeping.wake(live.row)
 
-    def _hold(self, address: Address) -> asyncio.Lock:
+    def _lock(self, address: Address) -> asyncio.Lock:
         return self._in_hand.setdefault(address, asyncio.Lock())
 
     def _hear(self, event: Event) -> None:
         if event.kind == "channel.ready":
-            while self._awaiting_channel:
-                self._sweeping.wake(self._awaiting_channel.pop())
+            self._searching.wake(Address(event.bot, event.details["channel"], room=""))
+
+    async def _find_stale(self, channel: Address) -> None:
+        """Those of an earlier run or holder, and those that were released while the channel was down."""
+        where = {"bot": channel.bot, "channel": channel.channel}
+        for row in await self._store.read(lambda tx: tx.previews.find(**where)):
+            self._sweeping.wake(row)
 
     async def _advance(self, live: _Live, activity: Activity, channel: Channel[Any]) -> None:
         words, doing = activity.words, activity.doing
@@ -124,32 +130,42 @@ class Previews:
         row = live.row
         reader = person if platform == row.channel else ""
         preview = Preview(row.key, Place(row.room, row.thread), text, status, reader, row.handle or None)
+        live.hold.confirm()
         async with asyncio.timeout(LONGEST_REQUEST_S):
             handle = await channel.show(preview) or ""
         live.state, live.shown_at = (words, doing), monotonic()
         if handle != row.handle:
-            live.row = await self._store.write(lambda tx: tx.previews.update(row, handle=handle))
+            live.row = await live.hold.write(lambda tx: tx.previews.update(row, handle=handle))
 
     async def _sweep(self, stale: Shown) -> None:
-        for failures in count(1):
-            async with self._hold(stale.address):  # A request in flight may yet bring its handle.
+        with suppress(LeaseLost):  # Then the next holder finds it.
+            if held := await self._try_to_withdraw(stale):
+                await held.hold.write(lambda tx: tx.previews.delete(id=stale.id))
+
+    async def _try_to_withdraw(self, stale: Shown) -> Held | None:
+        """Returns the channel once nothing more can be done for the preview."""
+        failures = 0
+        while held := self._held(stale.address):
+            async with self._lock(stale.address):  # A request in flight may yet bring its handle.
                 row = await self._store.read(lambda tx: tx.previews.first(id=stale.id))
-            if row is None:
-                return
-            if (channel := self._connected(row.address)) is None:
-                self._awaiting_channel.append(row)
-                return
+                live = self._live.get(stale.address)
+            if row is None or (live and live.row.id == row.id and live.hold.is_held):
+                return None
             try:
-                await _withdraw(row, channel)
+                async with held.hold.guarding():
+                    await _withdraw(row, held.channel)
                 break
+            except LeaseLost:
+                raise
             except Exception as error:
                 if isinstance(error, Undeliverable | RoomMoved) or not isinstance(error, ChannelError):
                     log.warning("%s on %s: a preview cannot be withdrawn: %r", row.bot, row.channel, error)
                     break
+                failures += 1
                 await self._clock.sleep(
                     error.retry_after if isinstance(error, RateLimited) else backoff(failures)
                 )
-        await self._store.write(lambda tx: tx.previews.delete(id=stale.id))
+        return held
 
 
 async def _fitted(words: str, channel: Channel[Any]) -> tuple[str, str]:
