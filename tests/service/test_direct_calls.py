@@ -1,12 +1,15 @@
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 
 from botyard.common.secrets import remember
+from botyard.common.words import Role, Surface
+from botyard.runtime.direct import DirectScope
 from botyard.service.errors import ServiceError, failure_of
 from botyard.testing.server import until
-from botyard.tools import find_tool
+from botyard.tools import Scope, find_tool
 from botyard.toolsets import misc
 from calling import MAX, MIA, OLGA, SAM, Caller
 from harness import OWNER, STRANGER
@@ -65,6 +68,14 @@ async def test_the_tools_do_not_depend_on_the_agents_and_manager_is_for_owners(s
     await manager("resource_update", kind="bot", name="desk", fields={"description": "Front desk"})
     assert "Front desk" in (bot.root / "bot.yaml").read_text()
     assert (await Caller(bot, MIA, manager=True).error("uuid_v4")).code == "denied"
+
+
+async def test_a_direct_scope_never_gets_an_agents_toolbox_and_few_are_kept(serve, monkeypatch):
+    monkeypatch.setattr("botyard.runtime.setup.MOST_TOOLBOXES", 1)
+    setup = replace((await serve()).yard.setup())
+    fields = (setup.default, "desk", Surface.CHAT, Role.MEMBER)
+    offered = ["tasks__task_list" in setup.toolbox(kind(*fields)).offered for kind in (Scope, DirectScope)]
+    assert (offered, len(setup._toolboxes)) == ([False, True], 1)
 
 
 async def test_expose_narrows_what_is_listed_and_what_can_be_called(serve):

@@ -18,6 +18,9 @@ from botyard.store.records import Conversation, Input
 from botyard.tools import Catalog, Mount, Scope
 from botyard.tools.context import Workplace
 
+MOST_TOOLBOXES = 1000
+"""Each fence and set of picks has its own. The oldest makes way."""
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -49,6 +52,7 @@ class Setup:
 
     def toolbox(self, scope: Scope) -> Toolbox:
         key = (
+            type(scope),
             scope.bot.id,
             scope.agent_id,
             scope.surface,
@@ -62,6 +66,8 @@ class Setup:
         version, toolbox = self._toolboxes.get(key, (None, None))
         if toolbox is None or (toolbox.mounts and version != self.servers.version):
             toolbox = toolbox_for(scope, self.catalog, self.servers.listing)
+            if len(self._toolboxes) >= MOST_TOOLBOXES:
+                del self._toolboxes[next(iter(self._toolboxes))]
             self._toolboxes[key] = (self.servers.version, toolbox)
         return toolbox
 
