@@ -106,6 +106,12 @@ async def test_a_repeated_key_gives_the_first_exchange(bot):
     assert [each["text"] for each in messages] == ["Hi", "Hello."]
 
 
+async def test_forgetting_a_principal_takes_their_exchanges(bot):
+    await (await bot.client("ann"))("chat", {"text": "/help"})
+    await bot.yard.store.write(lambda tx: tx.erase("api:ann"))
+    assert await bot.read(lambda tx: tx.exchanges.count()) == 0
+
+
 async def test_a_client_that_leaves_loses_nothing(bot):
     ann, key = await bot.client("ann"), {"Idempotency-Key": "one"}
     bot.model.queue(Hang(), "Hello.")

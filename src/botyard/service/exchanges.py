@@ -15,7 +15,6 @@ from botyard.runtime.terminal import Terminal
 from botyard.service.access import Access
 from botyard.service.errors import ServiceError, check_length
 from botyard.store import Transaction
-from botyard.store.exchanges import exchanges
 from botyard.store.records import Exchange, new_id
 
 Status: TypeAlias = Literal["working", "waiting", "done", "failed"]
@@ -50,8 +49,8 @@ class Exchanges:
         digest = _digest(f"{address.room} {text}")
 
         def receive(tx: Transaction) -> str:
-            exchanges(tx).delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
-            if earlier := exchanges(tx).first(**unique):
+            tx.exchanges.delete_older_than(tx.now - KEEP_RECEIPTS_AND_EVENTS)
+            if earlier := tx.exchanges.first(**unique):
                 if earlier.digest != digest:
                     raise ServiceError(
                         "conflict", "That key was used for another message.", "Idempotency-Key"
@@ -63,7 +62,7 @@ class Exchanges:
             made = Exchange(
                 id=budget_id, conversation_id=opened.id, digest=digest, created_at=tx.now, **unique
             )
-            return exchanges(tx).add(made).id
+            return tx.exchanges.add(made).id
 
         try:
             return await yard.store.write(receive)
@@ -86,7 +85,7 @@ class Exchanges:
                         await changed.wait()
 
     def _progress(self, tx: Transaction, exchange_id: str) -> Progress:
-        exchange = exchanges(tx).first(id=exchange_id, bot=self.access.bot, principal=self.access.principal)
+        exchange = tx.exchanges.first(id=exchange_id, bot=self.access.bot, principal=self.access.principal)
         chat = tx.conversations.first(id=exchange.conversation_id) if exchange else None
         if chat is None:
             raise ServiceError(

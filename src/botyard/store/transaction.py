@@ -53,6 +53,7 @@ class Transaction:
     events = _Table(queries.Events, Event)
     files = _Table(files.Files, records.File)
     firings = _Table(PerFiring[records.Firing], records.Firing)
+    exchanges = _plain(records.Exchange)
     grants = _plain(records.Grant)
     graph_runs = _plain(records.GraphRun)
     inputs = _Table(queries.Paged[records.Input], records.Input)
