@@ -51,7 +51,7 @@ class Setup:
         return self.models.get(instead or scope.agent.model)
 
     def toolbox(self, scope: Scope) -> Toolbox:
-        key = (
+        key: tuple[object, ...] = (
             type(scope),
             scope.bot.id,
             scope.agent_id,
