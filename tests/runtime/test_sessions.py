@@ -414,6 +414,18 @@ async def test_a_late_reply_brings_news_to_the_chat_but_not_the_result_again(ser
     assert "One." in bot.model.requests[-1].prompt
 
 
+async def test_a_wake_reopens_a_finished_session_which_can_park_again_and_posts_once(serve):
+    wake = Call("bot__schedule", action="wake", prompt="Count again", after="10m")
+    bot, session = await begun(serve, wake, done("41 crates"), SLEEP, done("42 crates"))
+    assert len(reports(bot)) == 1
+    await bot.restart()
+    assert await bot.advance(600) == []
+    assert "parked" in (await bot.say(f"/sessions {session.id}"))[0]
+    await bot.restart()
+    assert await bot.advance(3600) == ["42 crates"]
+    assert ([each.status for each in await sessions(bot)], len(reports(bot))) == (["done"], 1)
+
+
 async def test_an_ended_session_is_deleted_with_its_sub_agent_and_its_schedule_stays(serve):
     daily = Call("bot__schedule", action="create", text="Count again", every="1d")
     invoke = Call("system__invoke_agent", agent_id="desk", prompt="Help me")

@@ -111,6 +111,22 @@ async def test_old_workspaces_go_unless_they_last_or_are_in_use(serve):
         assert (old.parent.exists(), lasting.exists(), parked.exists()) == (False, True, True)
 
 
+async def test_a_finished_session_that_set_a_wake_finds_its_files_when_it_wakes(serve):
+    bot = await serve("toolsets: [bot]\nworkspaces: {providers: {default: {keep_for: 2d}}}")
+    wake = Call("schedule", action="wake", prompt="Look again", after="5d")
+    await work(bot, use("write", path="notes", content="Kept"), wake)
+    workspace = await bot.read(lambda tx: tx.workspaces.get(bot.session.workspace_id))
+    await bot.advance(3 * DAY)
+    await filled(bot, await added(bot))
+    with pytest.raises(BotyardError, match=f"in use by the session {bot.session.id}"):
+        await delete_workspace(bot.yard.facilities, workspace)
+
+    bot.model.queue(use("read", path="notes"), "Still there.")
+    await bot.advance(2 * DAY)
+    assert bot.results[0].text == "Kept"
+    await delete_workspace(bot.yard.facilities, workspace)
+
+
 async def test_none_goes_unless_the_file_says_so(serve):
     bot = await serve("workspaces: {providers: {default: {description: Ours}}}")
     old = await filled(bot, await added(bot))

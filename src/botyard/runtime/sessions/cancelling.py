@@ -2,8 +2,8 @@
 
 from botyard.common.errors import BotyardError
 from botyard.runtime import stopping
-from botyard.runtime.schedules.schedule import Schedule
 from botyard.runtime.sessions import reporting
+from botyard.runtime.unfinished import wakes_of
 from botyard.store import Transaction
 from botyard.store.records import Conversation
 
@@ -21,9 +21,3 @@ def cancel(tx: Transaction, session: Conversation) -> None:
         wake.disarm(tx, "deleted")
     for each in begun:
         cancel(tx, each)
-
-
-def wakes_of(tx: Transaction, session: Conversation) -> list[Schedule]:
-    set_here = tx.subscriptions.find(home=session.home, conversation_id=session.id, action="wake")
-    triggers = (tx.triggers.get(each.trigger_id) for each in set_here)
-    return [Schedule.of(tx, each) for each in triggers if each.state in ("active", "paused")]

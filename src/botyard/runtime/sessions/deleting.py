@@ -2,14 +2,14 @@
 
 from botyard.common.errors import BotyardError
 from botyard.runtime.sessions import reporting
-from botyard.runtime.sessions.cancelling import wakes_of
+from botyard.runtime.unfinished import can_go_on
 from botyard.store import Transaction
 from botyard.store.records import Conversation
 
 
 def delete(tx: Transaction, session: Conversation) -> None:
     """With its transcript and its sub-agents'. Its workspace stays, and so do the schedules that it made."""
-    if _can_go_on(tx, session):
+    if can_go_on(tx, session) or reporting.begun_by(tx, session):
         raise BotyardError(f"The session {session.id} still has work under way. Cancel it first.")
     if reporting.awaits_reading(tx, session):
         raise BotyardError(f"The result of the session {session.id} has yet to be read. Try again later.")
@@ -20,13 +20,3 @@ def delete(tx: Transaction, session: Conversation) -> None:
     tx.firings.update_all({"conversation_id": family}, conversation_id=None)
     tx.conversations.update_all({"kind": "session", "reports_to": session.id}, reports_to=session.reports_to)
     tx.delete_conversation(session.id)
-
-
-def _can_go_on(tx: Transaction, session: Conversation) -> bool:
-    return bool(
-        session.status == "open"
-        or tx.inputs.first(root_id=session.id, state=("queued", "active", "paused"))
-        or tx.waits.first(root_id=session.id, state="open")
-        or wakes_of(tx, session)
-        or reporting.begun_by(tx, session)
-    )

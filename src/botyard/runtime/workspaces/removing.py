@@ -69,12 +69,12 @@ def _expired(tx: Transaction, setup: Setup) -> Iterator[Workspace]:
 
 
 def _is_unused_since(tx: Transaction, workspace: Workspace, cut_off: datetime) -> bool:
-    if workspace.used_at > cut_off:
+    if workspace.used_at > cut_off or live_sessions(tx, workspace):
         return False
     sessions = tx.conversations.find(workspace_id=workspace.id, kind="session")
     # A session may have been parked for longer than that, and have ended just now.
     latest = filter(None, (tx.entries.last(conversation_id=each.id) for each in sessions))
-    return all(each.status != "open" for each in sessions) and all(e.created_at <= cut_off for e in latest)
+    return all(entry.created_at <= cut_off for entry in latest)
 
 
 def _mark(tx: Transaction, workspaces: Iterable[Workspace]) -> list[Workspace]:

@@ -5,6 +5,7 @@ from botyard.common.words import LOCAL, Actor, Audience, Role
 from botyard.definitions.bots import BotSpec
 from botyard.definitions.workspaces import DEFAULT
 from botyard.runtime.setup import Setup
+from botyard.runtime.unfinished import can_go_on
 from botyard.store import Transaction
 from botyard.store.records import Workspace, new_id
 
@@ -46,8 +47,8 @@ def check_template(setup: Setup, bot: BotSpec, name: str, principal: str) -> Non
 
 
 def live_sessions(tx: Transaction, workspace: Workspace) -> list[str]:
-    using = tx.conversations.find(workspace_id=workspace.id, kind="session", status="open")
-    return [each.id for each in using]
+    using = tx.conversations.find(workspace_id=workspace.id, kind="session")
+    return [each.id for each in using if can_go_on(tx, each)]
 
 
 def visible_workspaces(tx: Transaction, bot: str, audience: str | None) -> list[Workspace]:
