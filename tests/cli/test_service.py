@@ -4,7 +4,9 @@ import os
 import signal
 import sys
 from asyncio.subprocess import PIPE
+from datetime import datetime, timedelta
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from botyard.testing.server import until
@@ -97,3 +99,29 @@ async def test_a_token_is_shown_once_and_can_be_revoked_by_itself(botyard):
     (token,) = json.loads(listed)
     assert token["expose"] == ["chat", "tasks"] and secret not in listed
     assert token["id"] in (await botyard("token", "revoke", secret)).out
+    assert "no such token" in (await botyard("token", "revoke", token["id"])).err
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--principal", "api:nobody"], "has no access to desk"),
+        (["--principal", "api:ci", "--bot", "dusk"], "Did you mean 'desk'"),
+        (["--principal", "api:ci", "--expires", "0s"], "longer than zero"),
+        (["--principal", "api:ci", "--expose", ""], "choose from"),
+    ],
+)
+async def test_a_mistake_makes_no_token(botyard, options, complaint):
+    botyard.write_bot(SCRIPTS)
+    refused = await botyard("token", "create", *options)
+    assert refused.status and not refused.out and complaint in refused.err
+
+
+async def test_a_token_has_a_lifetime_and_can_be_revoked_while_the_file_is_broken(botyard):
+    botyard.write_bot(SCRIPTS)
+    made = await botyard("token", "create", "--principal", "api:ci", "--expires", "2h", "--json")
+    token = json.loads(made.out)
+    created, expires = (datetime.fromisoformat(token[key]) for key in ("created", "expires"))
+    assert expires - created == timedelta(hours=2)
+    botyard.write_bot("memebrs: []")
+    assert "was for api:ci" in (await botyard("token", "revoke", token["id"])).out

@@ -11,12 +11,13 @@ import pytest
 from botyard.common.secrets import redact
 from botyard.service import tokens
 from botyard.testing.script import Call, Hang
+from calling import OLGA, Caller
 from visiting import ANY_PORT, visiting
 
 DESK = f"""{ANY_PORT}
 members: ["api:ann", "api:bob"]
-owners: ["api:boss"]
-toolsets: [system, misc, work, workspaces]
+owners: ["api:boss", "mem:olga"]
+toolsets: [bot, system, misc, work, workspaces]
 permissions: {{platform_action: allow, uuid_v4: ask}}
 """
 ASK = Call("system__ask_user", prompt="Which shelf?", choices=["top", "bottom"])
@@ -49,7 +50,9 @@ async def bot(serve):
 
         async def client(name, lasts=None, use="api", **options):
             _, secret = await bot.yard.store.write(
-                lambda tx: tokens.issue(tx, use, f"api:{name}", lasts, bot="desk", **options)
+                lambda tx: tokens.issue(
+                    tx, use, name if ":" in name else f"api:{name}", lasts, bot="desk", **options
+                )
             )
             headers = {"Authorization": f"Bearer {secret}"}
             made = Client(base_url=bot.console.base_url.join("/api/v1/"), headers=headers)
@@ -93,6 +96,30 @@ async def test_an_owners_token_has_no_manager_tools_even_through_an_agent(bot):
     await boss("chat?wait=20", {"text": "List them"})
     assert bot.results[0].is_error
     bot.model.violations.clear()
+
+
+async def test_what_an_owners_token_schedules_has_no_manager_tools_in_that_owners_own_chat(bot):
+    olga = await bot.client("mem:olga")
+    await olga("tools/timer_set", {"prompt": "By a timer", "after": "1m"})
+    by_agent = Call("schedule", action="create", prompt="By an agent", after="2m", to="mem:@olga")
+    bot.model.queue(by_agent, "Set.")
+    await olga("chat?wait=20", {"text": "Set one"})
+    await Caller(bot, OLGA)("timer_set", prompt="From the shell", after="3m")
+
+    bot.model.script = lambda seen: f"{seen.prompt[-5:]} {'system__resource_list' in seen.tools}"
+    said = [await bot.advance(60) for _ in range(3)]
+    assert said == [["timer False"], ["agent False"], ["shell True"]]
+
+
+async def test_revoking_a_token_pauses_what_it_scheduled_and_nothing_else(bot):
+    leaked, other = await bot.client("mem:olga"), await bot.client("mem:olga")
+    timer = (await leaked("tools/timer_set", {"text": "Leaked", "after": "1m"}))["result"]["id"]
+    await other("tools/timer_set", {"text": "Other", "after": "1m"})
+    _, paused = await bot.yard.store.write(lambda tx: tokens.revoke(tx, leaked.secret))
+    assert (paused, await bot.advance(60)) == ([timer], ["Other"])
+    await bot.say(f"/schedules resume {timer}", by="olga")
+    await bot.advance(1)
+    assert "Leaked" in bot.texts()
 
 
 async def test_a_repeated_key_gives_the_first_exchange(bot):

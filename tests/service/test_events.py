@@ -1,9 +1,13 @@
 import asyncio
+from contextlib import suppress
 
 import pytest
 
+from botyard import Yard
 from botyard.runtime import retrying
+from botyard.service.access import Access
 from botyard.service.errors import ServiceError
+from botyard.service.tools import ToolService
 from botyard.testing.script import Call
 from calling import MAX, MIA, OLGA, Caller
 
@@ -53,6 +57,32 @@ async def test_none_is_missed_or_doubled_between_catching_up_and_following(serve
     async with mia.follow(start) as lines:
         seen = [await until_type(lines, "task.created") for _ in range(10)]
     assert [each["task"] for each in seen] == made + await more
+    assert await mia.events(seen[6]["cursor"]) == seen[7:]
+
+
+@pytest.mark.usefixtures("database_url")
+async def test_none_is_missed_among_several_writers_and_writes_that_are_undone(serve):
+    bot = await serve()
+    mia = Caller(bot, MIA)
+    start = await mia.cursor()
+
+    def undone(tx):
+        tx.emit("task.created", "desk", task=0)
+        raise KeyError
+
+    async def write(yard):
+        service = ToolService(Access.to(yard, MIA))
+        for _ in range(5):
+            with suppress(KeyError):
+                await yard.store.write(undone)
+            await service.call("task_create", {"title": "A"})
+
+    async with Yard(bot.root, environ={}, clock=bot.clock) as other, mia.follow(start) as lines:
+        writing = asyncio.gather(write(bot.yard), write(other), write(other))
+        async with asyncio.timeout(30):
+            seen = [await until_type(lines, "task.created") for _ in range(15)]
+        await writing
+    assert [each["task"] for each in seen] == [each["id"] for each in (await mia("task_list"))["tasks"]]
     assert await mia.events(seen[6]["cursor"]) == seen[7:]
 
 

@@ -89,11 +89,13 @@ def revoke(
     token: Annotated[str, typer.Argument(metavar="ID", help="From `botyard token list`, or the token.")],
     directory: Directory = HERE,
 ) -> None:
-    """End a token or a sign-in, and its open streams."""
+    """End a token or a sign-in, and its open streams. Pause the schedules that it set."""
     from botyard.service import tokens
 
-    revoked = even_if_broken(directory, lambda tx, _: tokens.revoke(tx, token))
+    revoked, paused = even_if_broken(directory, lambda tx, _: tokens.revoke(tx, token))
     print(f"Revoked {revoked.id}, which was for {revoked.principal}.")
+    if paused:
+        print(f"Paused what it had scheduled: {', '.join(paused)}. To keep one: botyard schedule resume ID")
 
 
 def _lifetime(text: str) -> timedelta:

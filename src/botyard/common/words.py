@@ -57,6 +57,8 @@ class Actor:
     name: str
     groups: tuple[str, ...] = ()
     """What an `allow` list may name besides the person, such as `room:C01` or `role:7`."""
+    token_id: str = ""
+    """The API token by which they acted. What follows from that never has an owner's role."""
 
     @classmethod
     def of_bot(cls, bot: str) -> Self:

@@ -25,7 +25,7 @@ class Identity:
         return self.actor.principal
 
 
-def identify(tx: Transaction, setup: Setup, bot_id: str, principal: str) -> Identity:
+def identify(tx: Transaction, setup: Setup, bot_id: str, principal: str, token_id: str = "") -> Identity:
     """Raises `UnknownPrincipal`. It may read many rows, so call it in `Store.scan`."""
     actor = _actor(tx, setup, bot_id, principal)
     if actor is None or (role := setup.role(tx, actor, bot_id)) is None:
@@ -33,7 +33,7 @@ def identify(tx: Transaction, setup: Setup, bot_id: str, principal: str) -> Iden
             f"That principal has no access to {bot_id}. Use `local`, or CHANNEL:ID for somebody whom the bot "
             "admits. To admit a script, add `api:NAME` to `members` or `owners` in the bot's file."
         )
-    return Identity(bot_id, actor, role)
+    return Identity(bot_id, replace(actor, token_id=token_id), role)
 
 
 def _actor(tx: Transaction, setup: Setup, bot_id: str, principal: str) -> Actor | None:

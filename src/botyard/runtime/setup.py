@@ -138,7 +138,7 @@ class Setup:
             return None
         if role is Role.OWNER and not access.owns(principal, bot.id):
             role = Role.MEMBER  # Owning one bot gives no more than membership of those that it messages.
-        if role is Role.OWNER and conversation.channel in (API, A2A):
+        if role is Role.OWNER and (turn.actor.token_id or conversation.channel in (API, A2A)):
             role = Role.MEMBER  # A token must not get the manager tools by asking an agent.
         own_run = (
             bot.unattended(tx.budgets.get(turn.budget_id).file_schedule)

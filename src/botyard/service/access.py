@@ -47,6 +47,6 @@ class Access:
             others = "" if self.token else suggest(self.bot, setup.bots)
             raise ServiceError("unknown_bot", f"There is no such bot. {others}".strip(), "bot")
         try:
-            return identify(tx, setup, self.bot, self.principal)
+            return identify(tx, setup, self.bot, self.principal, self.token.id if self.token else "")
         except UnknownPrincipal as error:
             raise ServiceError("unknown_principal", str(error), "principal") from None

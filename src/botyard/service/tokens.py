@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias, get_args
 
 from botyard.common.errors import BotyardError
 from botyard.common.secrets import TOKEN_PREFIX
+from botyard.runtime.schedules.managing import held_by
 from botyard.store import Transaction
 from botyard.store.records import Token, new_id
 
@@ -67,8 +68,8 @@ def live(tx: Transaction) -> list[Token]:
     return sorted(found, key=lambda each: each.created_at)
 
 
-def revoke(tx: Transaction, id_or_secret: str) -> Token:
-    """Whoever finds a leaked token has the secret, and not its id."""
+def revoke(tx: Transaction, id_or_secret: str) -> tuple[Token, list[str]]:
+    """Also returns the schedules that it paused. Whoever finds a leaked token has only its secret."""
     given = id_or_secret.strip()
     token = tx.tokens.first(digest=_digest(given))
     if token is None and given.isascii():
@@ -77,7 +78,15 @@ def revoke(tx: Transaction, id_or_secret: str) -> Token:
         raise BotyardError("There is no such token. `botyard token list` shows their ids.")
     tx.tokens.delete(id=token.id)
     tx.emit("token.revoked", token=token.id)  # It wakes the streams, which then check their access.
-    return token
+    return token, _pause_schedules(tx, token)
+
+
+def _pause_schedules(tx: Transaction, token: Token) -> list[str]:
+    made = (each for each in held_by(tx, token.bot) if each.subscription.actor.token_id == token.id)
+    active = [each for each in made if each.trigger.state == "active"]
+    for schedule in active:
+        schedule.disarm(tx, "paused", "The token that set it was revoked.")
+    return [schedule.name for schedule in active]
 
 
 def _has_expired(tx: Transaction, token: Token) -> bool:
