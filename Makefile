@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: chat run test lint docs bench crash pins
+.PHONY: chat run test lint docs bench crash cluster pins
 
 chat: .venv/.installed
 	@$(BIN)/botyard chat
@@ -34,6 +34,10 @@ bench: .venv/.installed
 # Takes about five minutes. For a shorter run: make crash ARGS="--kills 20"
 crash: .venv/.installed
 	$(BIN)/python -m benchmarks.crash $(ARGS)
+
+# Takes about three minutes, on Linux with PostgreSQL's server. For its options: make cluster ARGS=--help
+cluster: .venv/.installed
+	$(BIN)/python -m benchmarks.cluster $(ARGS)
 
 # Rewrites constraints.txt with the newest versions that pyproject.toml allows.
 pins:

@@ -5,32 +5,35 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import cycle
 from random import Random
+from time import monotonic
 
 from botyard.channel import Place
 from botyard.runtime.parts import REPEAT_MARK
 from botyard.testing.platform import FakePlatform
 
-PEOPLE = range(1, 17)
-IN_THREADS, IN_A_ROOM = PEOPLE[-4:-1], PEOPLE[-1]
-"""The others write directly. On Slack and Discord, each mention in the room opens a new thread."""
-UNANSWERED = 8
-"""The crowd writes whenever fewer of its messages than this await a reply."""
-
 _REPLY = re.compile(rf"({re.escape(REPEAT_MARK)})?re (\w+) (\w+)")
 
 
 class Crowd:
-    def __init__(self, fake: FakePlatform, seed: int) -> None:
+    """The last person writes in a room, the three before in threads, and the others directly.
+
+    On Slack and Discord, each mention in the room opens a new thread.
+    """
+
+    def __init__(self, fake: FakePlatform, size: int, seed: int) -> None:
         self.fake = fake
+        self.people = range(1, size + 1)
         self.sent: dict[str, Place] = {}
         """Each message's tag, in the order of writing, and where its reply belongs."""
         self.outcomes: dict[str, str] = {}
         """What the reply to each answered message said."""
+        self.answered_at: dict[str, float] = {}
+        """When `unanswered` first came upon each reply."""
         self.strays: list[str] = []
         """Posts that are no reply to a message in their chat."""
         self._counts = Counter[str]()
         self._random = Random(f"{seed} {fake.channel}")
-        self._speakers: Iterator[int] = cycle(PEOPLE)
+        self._speakers: Iterator[int] = cycle(self.people)
         self._threads: dict[int, Place] = {}
         self._latest: dict[Place, str] = {}
         self._posts_read = 0
@@ -48,9 +51,9 @@ class Crowd:
     async def write(self) -> None:
         """The next person sends up to three messages at once, so that there is an order to keep."""
         person = next(self._speakers)
-        if person in IN_THREADS and person not in self._threads:
+        if person in self.people[-4:-1] and person not in self._threads:
             self._threads[person] = await self.fake.open_thread(person)
-        room = person if person == IN_A_ROOM else None
+        room = person if person == self.people[-1] else None
         for _ in range(self._random.randint(1, 3)):
             tag = f"{self.fake.channel}{len(self.sent):06}"
             text = f"{self._random.choice(['hello', 'order'])} {tag}"
@@ -59,6 +62,7 @@ class Crowd:
 
     def figures(self, effects: Counter[str]) -> dict[str, int]:
         return {
+            "chats": len(set(self.sent.values())),
             "messages sent": len(self.sent),
             "lost messages": self.unanswered(),
             "unmarked duplicates": self._counts["unmarked"],
@@ -80,3 +84,4 @@ class Crowd:
         self._counts["misordered"] += tag < self._latest.get(place, "")
         self._latest[place] = max(tag, self._latest.get(place, ""))
         self.outcomes[tag] = outcome
+        self.answered_at.setdefault(tag, monotonic())

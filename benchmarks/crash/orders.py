@@ -9,10 +9,10 @@ EFFECTS = "effects.txt"
 
 
 @tool
-async def place(order: str) -> str:
-    """Place an order."""
-    await asyncio.sleep(0.02)
+async def place(order: str, seconds: float) -> str:
+    """Place an order, which takes that long."""
+    await asyncio.sleep(seconds / 2)
     with Path(EFFECTS).open("a") as file:
         file.write(f"{order}\n")
-    await asyncio.sleep(0.02)
+    await asyncio.sleep(seconds / 2)
     return "placed"

@@ -28,6 +28,7 @@ _forks.set_forkserver_preload(
 @contextmanager
 def serving(root: Path) -> Iterator[BaseProcess]:
     """On leaving, the process gets SIGKILL."""
+    (root / LOG).touch()
     process = _forks.Process(target=_run, args=[root], daemon=True)
     process.start()
     try:
@@ -41,6 +42,7 @@ def _run(root: Path) -> None:
     os.chdir(root)
     os.environ.clear()  # No key or proxy of the developer's may lead it away from the fakes.
     with (root / LOG).open("a") as log:
-        os.dup2(log.fileno(), sys.stderr.fileno())
+        for stream in sys.stdout, sys.stderr:
+            os.dup2(log.fileno(), stream.fileno())
     sys.argv = ["botyard", "run"]
     main()

@@ -73,3 +73,9 @@ class InstantModel(FakeModelServer):
     def _reply(self, seen: Seen) -> Answer:
         self.requests[:] = [seen]
         return REPLY
+
+
+class SlowModel(InstantModel):
+    def __init__(self, delay_s: float) -> None:
+        super().__init__()
+        self.script = lambda seen: asyncio.sleep(delay_s, self._reply(seen))

@@ -1,6 +1,6 @@
-"""The tables that the benchmark prints."""
+"""The tables that the benchmarks print, in Markdown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rich import box
@@ -30,9 +30,16 @@ def compared(
 
 
 def show(title: str, baseline: str, rows: Iterable[Row]) -> None:
-    table = Table(title, "Botyard", baseline, "Ratio", "Target", "Reached", box=box.MARKDOWN)
-    for row in rows:
+    def cells(row: Row) -> Sequence[str]:
         ratio = "" if row.ratio is None else f"{row.ratio:.2f} ×"
         reached = {True: "yes", False: "NO", None: ""}[row.reached]
-        table.add_row(row.measure, row.ours, row.baseline, ratio, row.target, reached)
+        return row.measure, row.ours, row.baseline, ratio, row.target, reached
+
+    print_table([title, "Botyard", baseline, "Ratio", "Target", "Reached"], map(cells, rows))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(*headings, box=box.MARKDOWN)
+    for row in rows:
+        table.add_row(*row)
     Console(width=160).print(table)

@@ -36,6 +36,11 @@ newcomers = count(1)
 """People who have not written to any bot yet."""
 
 
+def cpu_s(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 @dataclass(frozen=True)
 class Subject:
     root: Path
@@ -43,8 +48,7 @@ class Subject:
     process: Process
 
     def cpu_s(self) -> float:
-        user, system = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        return cpu_s(self.process.pid)
 
     def memory_mb(self) -> float:
         resident_pages = Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]

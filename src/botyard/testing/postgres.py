@@ -20,11 +20,12 @@ def programs() -> Path | None:
 
 
 class PostgresServer:
-    def __init__(self, *, durable: bool = True) -> None:
+    def __init__(self, *, durable: bool = True, **settings: str) -> None:
+        """`settings` are those of postgresql.conf."""
         if (found := programs()) is None:
             raise BotyardError("PostgreSQL's server is not installed. On Debian: apt-get install postgresql")
         self._programs = found
-        self._durable = durable
+        self._settings = {"fsync": str(durable), **settings}
         self._numbers = count(1)
         self._user = "nobody" if os.geteuid() == 0 else None  # The server refuses to run as root.
 
@@ -38,13 +39,13 @@ class PostgresServer:
             "initdb", "--username=botyard", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"
         )
         settings = {
-            "listen_addresses": "'127.0.0.1'",
+            "listen_addresses": "127.0.0.1",
             "port": self.port,
-            "unix_socket_directories": "''",
-            "fsync": self._durable,
+            "unix_socket_directories": "",
+            **self._settings,
         }
         (self._folder / "postgresql.auto.conf").write_text(
-            "".join(f"{k} = {v}\n" for k, v in settings.items())
+            "".join(f"{k} = '{v}'\n" for k, v in settings.items())
         )
         self.start()
         return self
