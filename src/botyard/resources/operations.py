@@ -7,18 +7,16 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from botyard.common.errors import BotyardError
-from botyard.common.words import LOCAL
 from botyard.definitions import Problem
 from botyard.definitions.overlay import located
-from botyard.policy.roles import owns
+from botyard.resources.access import Access, Target, access_to, access_to_write, owns_the_yard
 from botyard.resources.bindings import Bindings
 from botyard.resources.changes import Change
 from botyard.resources.harnesses import Harnesses, TrialLoader
 from botyard.resources.homes import InDatabase
-from botyard.resources.kinds import BOT, Kept, Kind, kind_named
+from botyard.resources.kinds import BOT, Kept, Kind
 from botyard.resources.rights import only_the_yards_owners
-from botyard.resources.secrecy import refuse_literals
-from botyard.resources.values import as_written, help_for, of_one, shape_at
+from botyard.resources.values import as_written, help_for, shape_at
 from botyard.resources.view import Checked, View, unknown
 from botyard.store import Store, Transaction
 
@@ -28,34 +26,13 @@ class Loader(TrialLoader, Protocol):
 
 
 @dataclass(frozen=True)
-class Target:
-    """Who asks, and about what."""
-
-    principal: str
-    bot: str
-    kind: str
-    name: str = ""
-
-
-@dataclass(frozen=True)
-class _Access:
-    """A target that its principal may manage."""
-
-    loaded: Checked
-    kind: Kind
-    bot: str | None
-    """None for a kind that the whole yard shares."""
-    owns_yard: bool
-
-
-@dataclass(frozen=True)
 class Resources:
     """Every refusal is a `BotyardError`, and leaves the files and the database as they were."""
 
     _loader: Loader
 
     def list(self, tx: Transaction, target: Target, category: str = "") -> list[dict[str, Any]]:
-        access = self._access(target)
+        access = access_to(target, self._loader.load())
         view = self._view(tx, access)
         every_bot = access.kind is BOT and access.owns_yard
         summaries = view.summaries(access.kind, None if every_bot else access.bot)
@@ -67,7 +44,7 @@ class Resources:
         ]
 
     def get(self, tx: Transaction, target: Target, version: int = 0) -> dict[str, Any]:
-        access = self._access(target)
+        access = access_to(target, self._loader.load())
         view, kind, name = self._view(tx, access), access.kind, target.name
         if version:
             return _version(tx, kind, name, version)
@@ -83,7 +60,7 @@ class Resources:
 
     def explain(self, target: Target) -> dict[str, Any]:
         """How a kind's resources are named, and their fields."""
-        access = self._access(target)
+        access = access_to(target, self._loader.load())
         if isinstance(kind := access.kind, Kept):
             return {"read_only": kind.why_not}
         shape = shape_at(access.loaded.definitions.shape, *kind.places[0].keys)
@@ -96,7 +73,7 @@ class Resources:
 
     def vet(self, target: Target, fields: dict[str, Any] | None = None) -> None:
         """Raises for a write that need not be put to an approver, or must not be shown to one."""
-        self._vetted(target, fields)
+        access_to_write(target, self._loader.load(), fields)
 
     def create(self, tx: Transaction, target: Target, fields: dict[str, Any]) -> str:
         with tx.savepoint():
@@ -131,7 +108,7 @@ class Resources:
         return f"{place.file}:{place.line}" if at else place.file
 
     def harnesses(self, store: Store, principal: str) -> Harnesses:
-        if not _owns_yard(principal, self._loader.load()):
+        if not owns_the_yard(principal, self._loader.load()):
             raise only_the_yards_owners("manage harnesses")
         return Harnesses(self._loader, store, principal)
 
@@ -139,7 +116,7 @@ class Resources:
         """Give each edit that was made by hand its version."""
         View(tx, self._loader.load()).note_versions()
 
-    def _view(self, tx: Transaction, access: _Access) -> View:
+    def _view(self, tx: Transaction, access: Access) -> View:
         view, bots = View(tx, access.loaded), access.loaded.definitions.bots
         if (
             access.kind is not BOT
@@ -152,7 +129,7 @@ class Resources:
         return view
 
     def _change(self, tx: Transaction, target: Target, fields: dict[str, Any] | None) -> Change:
-        access = self._vetted(target, fields)
+        access = access_to_write(target, self._loader.load(), fields)
         return Change(
             self._view(tx, access),
             self._loader.try_out,
@@ -162,33 +139,6 @@ class Resources:
             target.principal,
             access.owns_yard,
         )
-
-    def _vetted(self, target: Target, fields: dict[str, Any] | None) -> _Access:
-        access = self._access(target)
-        if isinstance(kind := access.kind, Kept):
-            if fields is not None or kind.remove is None:
-                raise BotyardError(f"A {kind.name} cannot be written here. {kind.why_not}")
-        elif fields is not None:
-            at, own = kind.locate(target.name)
-            shape = shape_at(access.loaded.definitions.shape, *at, *([own] if at else []))
-            refuse_literals(as_written(fields), of_one(shape))
-        return access
-
-    def _access(self, target: Target) -> _Access:
-        """By the files as they are now, so that removing an owner takes effect at once."""
-        kind, loaded = kind_named(target.kind), self._loader.load()
-        bot = (target.name or target.bot) if kind is BOT else target.bot
-        own, owns_yard = loaded.definitions.bots.get(bot), _owns_yard(target.principal, loaded)
-        if not owns_yard and kind.yard_wide:
-            raise only_the_yards_owners(f"manage a {kind.name}")
-        if not owns_yard and not (own and owns(target.principal, own.spec, ())):
-            raise only_the_yards_owners("manage a bot that is not their own")
-        return _Access(loaded, kind, None if kind.yard_wide else bot, owns_yard)
-
-
-def _owns_yard(principal: str, loaded: Checked) -> bool:
-    default = loaded.definitions.default
-    return principal == LOCAL or bool(default and owns(principal, default.spec, ()))
 
 
 def _version(tx: Transaction, kind: Kind, name: str, number: int) -> dict[str, Any]:
