@@ -23,6 +23,7 @@ from botyard.tools import AnyTool
 _MEANT_TO_BE_REPEATED = ("workspace", "workspace_ext")
 """A session runs the same command again and again, and only in its own folder."""
 _MOST_RECALLED = 20
+_NOT_AGAIN = "Not run, as it ran before the retry. If it must happen again, ask for a new message."
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def earlier_outcome(step: Step, call: Call, plan: Plan) -> Outcome | None:
     wanted = json.loads(plan.arguments_json)
     for ran in _effects(step.tx, step.input):
         if ran.id <= last and ran.id != call.id and _was(ran, plan.tool, wanted):
-            return Outcome(f"Not run again, as it ran before the retry. It gave: {ran.result}", ran.is_error)
+            return Outcome(f"{_NOT_AGAIN} It gave: {ran.result}", ran.is_error)
     return None
 
 
@@ -147,7 +148,6 @@ def _reopen(tx: Transaction, session: Conversation) -> Conversation:
 
 
 def _effects(tx: Transaction, turn: Input) -> list[Call]:
-    """All that followed from the same message, through handoffs, approvals and children too."""
     return [call for call in browsing.calls_on_budget(tx, turn) if call.permission not in (None, "read")]
 
 

@@ -3,13 +3,20 @@
 import pytest
 
 from botyard.channel import OutcomeUnknown, Undeliverable
+from botyard.common.errors import BotyardError
 from botyard.runtime import pending, retrying
 from botyard.runtime.parts import REPEAT_MARK
 from botyard.testing.script import Call, Fail
 from botyard.testing.server import until
 from harness import STRANGER
-from refund_desk import SCRIPTED, open_shop, refunds
-from visiting import visiting
+from refund_desk import SCRIPTED, SHOP, open_shop, refunds
+from visiting import ANY_PORT, visiting
+
+
+async def retry_the_failure(bot):
+    (failure,) = await bot.read(retrying.failures)
+    await bot.yard.store.write(lambda tx: retrying.retry(tx, bot.yard.setup(), failure.id))
+    await bot.settle()
 
 
 async def press(bot, client, item_id, verb, **fields):
@@ -51,6 +58,18 @@ async def test_a_stranger_is_let_in_and_a_question_is_answered(serve):
     assert (bot.results[0].text, "You're in" in bot.texts()[-1]) == ("Blue", True)
 
 
+@pytest.mark.parametrize("failed", [False, True])
+async def test_an_action_is_reported(serve, failed):
+    bot = await serve(f"{ANY_PORT}toolsets: [work]\nposture: trusted")
+    bot.model.queue(Call("work__platform_action", action="unlock"), "Noted.")
+    await bot.say("Let me in")
+    (action,) = await bot.read(pending.awaiting)
+    async with visiting(bot.yard) as client:
+        assert ">Report failed<" in (await client.get("/pending")).text
+        assert await press(bot, client, action.id, "answer", text="It creaks", failed=failed) == 200
+    assert ("It creaks" in bot.results[0].text, bot.results[0].is_error) == (True, failed)
+
+
 async def test_a_failed_turn_is_retried_once(serve):
     bot = await open_shop(serve)
     bot.model.queue(Fail(400), "Here I am.")
@@ -68,15 +87,46 @@ async def test_a_retried_turn_cannot_repeat_an_effect(serve):
     again = Call("system__call_tool", toolset_id="shop", tool_name="refund", arguments={"order": 7})
     bot.model.queue(Call("shop__refund", order=7), Fail(400))
     await bot.say("Refund 7 and 8")
-    (failure,) = await bot.read(retrying.failures)
     bot.model.queue([Call("shop__refund", order=7), again, Call("shop__refund", order=8)], "Done.")
-    await bot.yard.store.write(lambda tx: retrying.retry(tx, bot.yard.setup(), failure.id))
-    await bot.settle()
+    await retry_the_failure(bot)
     assert (refunds(bot), bot.results[0].text.endswith("It gave: Refunded 7")) == (["7", "8"], True)
 
     bot.model.queue(Call("shop__refund", order=7), "Done.")
     await bot.say("Refund 7 once more")
     assert refunds(bot) == ["7", "8", "7"]
+
+
+async def test_neither_a_second_retry_nor_a_model_that_insists_repeats_it(serve):
+    bot = await open_shop(serve, "allow")
+    refund = Call("shop__refund", order=7)
+    bot.model.queue(refund, Fail(400))
+    await bot.say("Refund 7")
+    for answers in ([refund, Fail(400)], [refund, refund, "Done."]):
+        bot.model.queue(*answers)
+        await retry_the_failure(bot)
+    assert (refunds(bot), "ask for a new message" in bot.results[0].text) == (["7"], True)
+
+
+async def test_a_retry_has_only_the_rights_that_its_sender_has_now(serve):
+    bot = await open_shop(serve, "allow")
+    bot.model.queue(Fail(400))
+    await bot.say("Refund 7")
+    bot.configure(f"{ANY_PORT}{SHOP}permissions: {{shop__refund: ask}}")
+    await bot.restart()
+    bot.model.queue(Call("shop__refund", order=7), "I have asked.")
+    await retry_the_failure(bot)
+    assert (refunds(bot), len(await bot.read(pending.awaiting))) == ([], 1)
+
+
+async def test_a_retry_does_not_let_in_a_sender_who_has_been_removed(serve):
+    bot = await open_shop(serve, "allow")
+    bot.model.queue(Fail(400))
+    await bot.say("Refund 7")
+    bot.configure(f"{ANY_PORT}channels: {{mem: {{allow: [max]}}}}")
+    await bot.restart()
+    with pytest.raises(BotyardError, match="mem:mia no longer has access"):
+        await retry_the_failure(bot)
+    assert (len(bot.model.requests), len(await bot.read(retrying.failures))) == (1, 1)
 
 
 async def test_a_set_aside_input_comes_back_with_word_of_what_had_run(serve):
@@ -104,9 +154,7 @@ async def test_a_failed_session_is_taken_up_again(serve):
     bot.model.queue(Fail(400), "Painted.")
     session = await bot.yard.start_session("desk", "Paint")
     await bot.settle()
-    (failure,) = await bot.read(retrying.failures)
-    await bot.yard.store.write(lambda tx: retrying.retry(tx, bot.yard.setup(), failure.id))
-    await bot.settle()
+    await retry_the_failure(bot)
     session = await bot.read(lambda tx: tx.conversations.get(session.id))
     assert (session.status, session.result) == ("done", "Painted.")
 
