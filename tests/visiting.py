@@ -16,5 +16,9 @@ async def visiting(yard, *, signed_in=True):
     async with Site(yard).running() as address, httpx2.AsyncClient(base_url=address, timeout=60) as client:
         links.note_address(yard, address)
         if signed_in:
-            await client.get(await links.sign_in_link(yard))
+            await sign_in(client, yard)
         yield client
+
+
+async def sign_in(client, yard):
+    await client.get(await links.sign_in_link(yard))

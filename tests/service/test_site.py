@@ -35,6 +35,13 @@ async def test_a_link_expires(serve):
         assert "over an hour old" in (await client.get(link)).text
 
 
+async def test_a_cookie_that_other_ports_are_sent_lasts_half_a_day(serve):
+    bot = await serve(ANY_PORT)
+    async with visiting(bot.yard) as client:
+        await bot.advance(12 * 3600)
+        assert (await client.get("/")).status_code == 401
+
+
 @pytest.mark.parametrize(
     ("headers", "status"),
     [

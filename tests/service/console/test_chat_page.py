@@ -8,7 +8,7 @@ import pytest
 from botyard.service.console.pages import chat
 from botyard.testing.script import Call, Hang
 from botyard.testing.server import until
-from visiting import ANY_PORT, visiting
+from visiting import ANY_PORT, sign_in, visiting
 
 CHAT = "/chat/desk"
 
@@ -82,8 +82,10 @@ async def test_only_a_plain_image_is_shown_and_a_file_is_kept_for_a_week(serve):
         ]
         assert files[2].content == b"<script>"
         await bot.advance(6 * 86_400)
+        await sign_in(client, bot.yard)
         assert (await client.get(links[0])).status_code == 200
         await bot.advance(2 * 86_400)
+        await sign_in(client, bot.yard)
         assert (await client.get(links[0])).status_code == 404
         assert (await client.get(CHAT)).text.count("A file was sent here") == 3
 

@@ -1,5 +1,6 @@
 from botyard.testing.script import Call
 from operating import operating, written
+from visiting import sign_in
 
 
 async def only_schedule(bot):
@@ -16,8 +17,10 @@ async def test_a_files_schedule_is_run_paused_resumed_and_deleted(serve):
         assert bot.texts("team") == ["<i>Stand up</i>"]
         assert "posted just now Timeline <i>Stand up</i>" in (await page(url)).text
 
-        await (await page(url)).form("/pause").send()
+        pause = (await page(url)).form("/pause")
+        await pause.send()
         assert await bot.advance(86_400) == []
+        await sign_in(pause.client, bot.yard)
         await (await page(url)).form("/resume").send()
         assert (await only_schedule(bot)).state == "active"
         await (await page(url)).form("/delete").send()

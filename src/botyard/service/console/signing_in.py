@@ -11,7 +11,9 @@ from botyard.service.console.visit import Visit, Visiting
 from botyard.store import Transaction
 from botyard.store.records import Token
 
-COOKIE_LASTS = timedelta(days=30)
+COOKIE_LASTS = timedelta(hours=12)
+"""Short, as a browser also sends it to every other server on the same host."""
+SECURE_COOKIE_LASTS = timedelta(days=30)
 HOW_TO = "Run “botyard console” where the yard is, and open the link that it prints."
 
 router = APIRouter()
@@ -30,10 +32,13 @@ async def signed_in(visit: Visiting) -> Token:
 
 @router.get(SIGN_IN)
 async def sign_in(visit: Visiting, code: str = "") -> Response:
+    is_secure = visit.setup.default.yard.http.address.startswith(f"https://{visit.request.url.netloc}")
+    lasts = SECURE_COOKIE_LASTS if is_secure else COOKIE_LASTS
+
     def exchange(tx: Transaction) -> str | None:
         if link := tokens.find(tx, "sign_in", code):
             tx.tokens.delete(id=link.id)
-            return tokens.issue(tx, "console", link.principal, COOKIE_LASTS)[1]
+            return tokens.issue(tx, "console", link.principal, lasts)[1]
         return None
 
     response = RedirectResponse("/", 303)
@@ -41,9 +46,9 @@ async def sign_in(visit: Visiting, code: str = "") -> Response:
         response.set_cookie(
             _cookie(visit.request),
             secret,
-            max_age=int(COOKIE_LASTS.total_seconds()),
+            max_age=int(lasts.total_seconds()),
             httponly=True,
-            secure=visit.setup.default.yard.http.address.startswith(f"https://{visit.request.url.netloc}"),
+            secure=is_secure,
         )
     elif _cookie(visit.request) not in visit.request.cookies:
         raise HTTPException(401, f"This link has been used, or is over an hour old. {HOW_TO}")
