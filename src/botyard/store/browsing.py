@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from botyard.store.columns import tables
-from botyard.store.records import Call, Conversation, Input, Post, Spend, Wait
+from botyard.store.records import Call, Conversation, Input, Post, Spend, Trigger, Wait
 from botyard.store.transaction import Transaction
 
 R = TypeVar("R")
 
-_calls, _conversations, _inputs, _posts, _spending, _waits = (
-    tables[each].c for each in (Call, Conversation, Input, Post, Spend, Wait)
+_calls, _conversations, _inputs, _posts, _spending, _triggers, _waits = (
+    tables[each].c for each in (Call, Conversation, Input, Post, Spend, Trigger, Wait)
 )
 
 # A child's failure is its parent's to deal with, and a firing's is in its schedule's history.
@@ -70,6 +70,7 @@ def count_awaiting(tx: Transaction) -> int:
 
 
 def calls_on_budget(tx: Transaction, turn: Input) -> list[Call]:
+    """All that followed from the same message, through handoffs, approvals and children too."""
     family = sa.select(_conversations.id).filter_by(root_id=turn.root_id)
     turns = sa.select(_inputs.id).where(
         _inputs.conversation_id.in_(family), _inputs.budget_id == turn.budget_id
@@ -78,11 +79,18 @@ def calls_on_budget(tx: Transaction, turn: Input) -> list[Call]:
     return rows(tx, Call, select.order_by(_calls.id))
 
 
-def conversations(tx: Transaction, most: int, skip: int, **where: Any) -> list[Conversation]:
+def conversations(tx: Transaction, part: slice, **where: Any) -> list[Conversation]:
     """The latest to have had a turn first, and then the latest to begin."""
     order = (_conversations.active_at.desc().nulls_last(), _conversations.created_at.desc())
     select = every(Conversation).filter_by(**where).order_by(*order)
-    return rows(tx, Conversation, select.limit(most).offset(skip))
+    return rows(tx, Conversation, select.slice(part.start, part.stop))
+
+
+def schedules(tx: Transaction, part: slice) -> list[Trigger]:
+    """The soonest first, and then those that are paused."""
+    select = every(Trigger).filter_by(is_schedule=True).where(_triggers.state.in_(("active", "paused")))
+    select = select.order_by(_triggers.next_at.nulls_last(), _triggers.created_at, _triggers.id)
+    return rows(tx, Trigger, select.slice(part.start, part.stop))
 
 
 def children(tx: Transaction, parent: Conversation, most: int) -> list[Conversation]:

@@ -11,15 +11,20 @@ from botyard.store.rows import Rows
 
 
 class Memories(Rows[Memory]):
-    def browse(self, bot: str, kind: str, wanted: Callable[[Memory], bool], part: slice) -> list[Memory]:
-        """By audience, of one kind (`person`, `room` or `bot`) or of any. Read lazily."""
+    def browse(self, bot: str, kind: str, wanted: Callable[[str], bool], part: slice) -> list[Memory]:
+        """By audience, of one kind (`person`, `room` or `bot`) or of any.
+
+        `wanted` is given each one's text, author and audience, lazily. Only those on the page are read whole.
+        """
         columns = self._table.c
-        select = sa.select(self._table).where(columns.bot == bot).order_by(columns.audience, columns.id)
+        order = columns.audience, columns.id
+        select = sa.select(columns.id, columns.text, columns.principal, columns.audience).filter_by(bot=bot)
         if kind:  # A range, unlike LIKE, can use the index. The semicolon comes right after the colon.
             select = select.where(columns.audience >= f"{kind}:", columns.audience < f"{kind};")
-        with self._connection.execute(select) as rows:
-            notes = filter(wanted, (Memory(**row) for row in rows.mappings()))
-            return list(islice(notes, part.start, part.stop))
+        with self._connection.execute(select.order_by(*order)) as rows:
+            found = (key for key, text, by, of in rows if wanted(f"{text} {by} {of.partition(':')[2]}"))
+            ids = list(islice(found, part.start, part.stop))
+        return self._fetch(sa.select(self._table).where(columns.id.in_(ids)).order_by(*order))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A chat that is saved as a scenario passes `botyard test`."""
 
+import mcp_servers
 from botyard.common.words import OPERATOR
 from botyard.runtime import pending
 from botyard.testing.scenarios import load_scenarios, run_scenario
@@ -45,6 +46,29 @@ async def test_a_chat_with_a_handoff_and_approvals_plays_back_with_no_effect(ser
         await bot.settle()
     text, result = await saved(bot, times=2)
     assert (("member", awkward) in result.conversation, "press: Deny" in text, refunds(bot)) == (1, 1, ["7"])
+
+
+async def test_an_always_is_given_again_whether_it_came_before_or_within_the_chat(serve):
+    bot = await open_shop(serve, more='owners: ["mem:mia"]')
+    bot.model.queue(*[Call("shop__refund", order=7), "Refunded."] * 3)
+    await bot.say("Refund 7")
+    await bot.press("Always")
+    await bot.say("Again")
+    assert (await saved(bot))[0].count("press: Always") == 1
+
+    next(bot.root.glob("*.test.yaml")).unlink()
+    await bot.say("/new")
+    await bot.say("Once more")
+    assert (await saved(bot))[0].count("press: Always") == 1
+
+
+async def test_a_servers_tools_become_stubs(serve, tmp_path):
+    bot = await serve(mcp_servers.bot(mcp_servers.plain(), more={"yard": {"http": {"port": 0}}}))
+    written = tmp_path / "written"
+    bot.model.queue(Call("mcp__s__write", path=str(written), text="once"), "Written.")
+    await bot.say("Write")
+    text, _ = await saved(bot)
+    assert ("called: mcp__s__write" in text, written.read_text()) == (True, "once")
 
 
 async def test_what_cannot_be_played_is_said_and_secrets_stay_out(serve, monkeypatch):

@@ -2,16 +2,17 @@
 
 import re
 from html import unescape
+from textwrap import dedent
 
 from botyard.common.images import Image
 from botyard.common.words import OPERATOR
 from botyard.runtime import logbook, media, pending
-from botyard.service.console.pages import conversations
+from botyard.service.console import paging
 from botyard.store.stretches import Stretch
 from botyard.testing.script import Call, Fail
 from harness import OTHER
 from refund_desk import SCRIPTED, open_shop
-from visiting import visiting
+from visiting import ANY_PORT, visiting
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 
@@ -107,21 +108,50 @@ async def test_a_child_is_linked_both_ways(serve):
         assert (await the_chat(bot)).id in (await client.get(f"/conversations/{link.leads_to}")).text
 
 
+async def test_graph_nodes_rulings_and_images_are_told_in_words(serve):
+    yaml = """
+        toolsets: [work, misc, camera]
+        catalog: {camera: {python: camera.py}}
+        policies: {snap: {rego: "allow := true"}}
+        graphs: {sums: {nodes: {add: {tool: calculate, with: {expression: 1+1}}}}}
+    """
+    camera = f"""
+        from botyard import Image, ToolResult, tool
+
+        @tool(permission="read")
+        def snap():
+            "Snaps."
+            return ToolResult("Taken.", [Image({PNG!r}, "image/png")])
+    """
+    bot = await serve(ANY_PORT + dedent(yaml), {"camera.py": camera})
+    bot.model.queue(Call("camera__snap"), Call("work__invoke_workflow", id="sums"), "Done.")
+    await bot.say("Go")
+    (node,) = (line for line in await lines(bot) if line.kind == "child")
+    async with visiting(bot.yard) as client:
+        page = await client.get(f"/conversations/{(await the_chat(bot)).id}")
+        assert "The policy on snap (rego) allows it" in words(page)
+        assert "Begins node add : calculate" in words(page)
+        assert (await client.get(re.search(r'<img src="(/conv[^"]+)', page.text)[1])).content == PNG
+        for path in ("/conversations", f"/conversations/{node.leads_to}"):
+            told = words(await client.get(path))
+            assert ("Graph node add" in told, '"node"' in told) == (True, False)
+
+
 async def test_the_list_is_by_activity_filtered_and_paged(serve, monkeypatch):
-    monkeypatch.setattr(conversations, "PER_PAGE", 1)
+    monkeypatch.setattr(paging, "SIZE", 1)
     bot = await open_shop(serve)
     for speaker in ("mia", OTHER, "mia"):
         await bot.say("hello", by=speaker)
         await bot.advance(5)
     async with visiting(bot.yard) as client:
         first, second = [words(await client.get(f"/conversations?channel=mem&page={n}")) for n in (1, 2)]
-        assert ("with Mia" in first, "Older" in first, "with Max" in second, "Older" in second) == (
+        assert ("with Mia" in first, "Next" in first, "with Max" in second, "Next" in second) == (
             1,
             1,
             1,
             0,
         )
-        assert "No conversation fits" in (await client.get("/conversations?kind=session")).text
+        assert "No conversation matches" in (await client.get("/conversations?kind=session")).text
         assert (await client.get("/conversations?page=0")).status_code == 400
 
 

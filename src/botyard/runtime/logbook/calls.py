@@ -47,12 +47,8 @@ class CallReader:
             yield from self._sessions_begun(call)
 
     def _child(self, task: Input) -> Line:
-        child, text = self._tx.conversations.get(task.conversation_id), task.text
-        name = child.agent
-        if task.command == NODE:
-            job = json.loads(task.text)
-            name = f"node {job.get('node', '')}".strip()
-            text = job.get("tool") or job.get("question") or job.get("prompt", "")
+        child, node = self._tx.conversations.get(task.conversation_id), node_of(task)
+        name, text = f"node {node}" if node else child.agent, task_of(task)
         return Line(
             f"task {task.id}", "child", task.created_at, name, in_brief(text), child.status, leads_to=child.id
         )
@@ -64,6 +60,19 @@ class CallReader:
             for each in self._tx.conversations.find(id=ids, reports_to=call.conversation_id):
                 text = f"session {each.id}"
                 yield Line(text, "child", each.created_at, each.agent, text, each.status, leads_to=each.id)
+
+
+def node_of(task: Input) -> str:
+    """The name of the graph's node that this input runs, if it does."""
+    return str(json.loads(task.text).get("node", "")) if task.command == NODE else ""
+
+
+def task_of(task: Input) -> str:
+    """An input's words. A node's text is its job, as JSON."""
+    if task.command != NODE:
+        return task.text
+    job = json.loads(task.text)
+    return str(job.get("tool") or job.get("question") or job.get("prompt", ""))
 
 
 def with_images(line: Line, ids: Sequence[int], held: Collection[int]) -> Line:

@@ -7,7 +7,7 @@ from datetime import tzinfo
 
 from botyard.common.words import Origin
 from botyard.models.messages import Prompt, Reply
-from botyard.runtime.logbook.calls import CallReader, with_images
+from botyard.runtime.logbook.calls import CallReader, task_of, with_images
 from botyard.runtime.logbook.lines import ESSENTIAL, Line
 from botyard.store import Transaction
 from botyard.store.records import Conversation, Entry, Input, Spend
@@ -74,7 +74,7 @@ class _Reader:
         if turn.origin is Origin.PERSON and turn.command:
             yield _unread(turn, f"/{turn.command} {turn.text}".strip())
         elif not (has_entries or turn.call_id or turn.origin is Origin.SERVICE):
-            yield _unread(turn, turn.text)
+            yield _unread(turn, task_of(turn))
         for call in self._stretch.loose_calls[turn.id]:
             yield from self._calls.lines(call, turn.created_at)
         if not has_entries:

@@ -48,6 +48,8 @@ def make_app(yard: Yard) -> ASGIApp:
 
 async def _refuse(request: Request, error: Exception) -> Response:
     match error:
+        case HTTPException(detail="Not Found"):
+            return Visit(request).refused("There is no page at this address.", 404)
         case HTTPException():
             return Visit(request).refused(error.detail, error.status_code)
         case RequestValidationError():

@@ -12,7 +12,7 @@ SIZE = 50
 class Paging:
     request: Request
     number: int
-    size: int = SIZE
+    size: int
 
     @property
     def part(self) -> slice:
@@ -24,7 +24,7 @@ class Paging:
 
 
 async def _paging(request: Request, page: Annotated[int, Query(ge=1, le=100_000)] = 1) -> Paging:
-    return Paging(request, page)
+    return Paging(request, page, SIZE)
 
 
 Paged: TypeAlias = Annotated[Paging, Depends(_paging)]

@@ -52,7 +52,9 @@ class Visit:
     def refused(self, why: str, status: int) -> Response:
         if self.is_scripted:
             return JSONResponse({"said": redact(why)}, status)
-        return self.page("refused.html", status, why=why, signed_out=status == 401)
+        came_from = self.request.headers.get("Referer", "")
+        back = came_from if came_from.startswith(str(self.request.base_url)) else "/"
+        return self.page("refused.html", status, why=why, back=back, signed_out=status == 401)
 
 
 async def _visit(request: Request) -> Visit:

@@ -9,24 +9,22 @@ from urllib.parse import quote
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from botyard.common.threads import in_thread
-from botyard.common.words import API, TERMINAL
+from botyard.common.words import API, CONSOLE, TERMINAL
 from botyard.runtime import logbook, media
 from botyard.runtime.inbox import UNATTENDED
 from botyard.runtime.sessions.overview import standing
 from botyard.runtime.sessions.reporting import in_brief
 from botyard.service import scenarios
 from botyard.service.console.pages.pending import asked_under
+from botyard.service.console.paging import Paged
 from botyard.service.console.visit import Visit, Visiting
 from botyard.store import Transaction, browsing
 from botyard.store.records import Conversation, Input
 from botyard.store.stretches import Stretch
 
-PER_PAGE = 40
 ENTRIES_PER_PAGE = 60
 MOST_CHILDREN = 20
 KINDS = get_args(get_type_hints(Conversation)["kind"])
-
-PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 
 router = APIRouter(prefix="/conversations")
 
@@ -46,27 +44,24 @@ class Listed:
 
     @property
     def glimpse(self) -> str:
-        return in_brief(self.latest.text, 120) if self.latest else ""
+        return in_brief(logbook.task_of(self.latest), 240) if self.latest else ""
 
 
 @router.get("")
-async def list_(
-    visit: Visiting, bot: str = "", kind: str = "", channel: str = "", page: PageNumber = 1
-) -> Response:
+async def list_(visit: Visiting, paging: Paged, bot: str = "", kind: str = "", channel: str = "") -> Response:
     filters = {name: value for name, value in (("bot", bot), ("kind", kind), ("channel", channel)) if value}
 
     def look(tx: Transaction) -> list[Listed]:
-        found = browsing.conversations(tx, PER_PAGE + 1, (page - 1) * PER_PAGE, **filters)
+        found = browsing.conversations(tx, paging.part, **filters)
         return [Listed.of(tx, each) for each in found]
 
     listed, bots = await visit.read(look), visit.setup.bots
     configured = (name for each in bots.values() for name in each.channels)
-    channels = {*configured, "console", TERMINAL, API, UNATTENDED}
+    channels = {*configured, CONSOLE, TERMINAL, API, UNATTENDED}
     return visit.page(
         "conversations.html",
-        listed=listed[:PER_PAGE],
-        has_more=len(listed) > PER_PAGE,
-        number=page,
+        listed=listed,
+        paging=paging,
         filters=filters,
         choices={"bot": list(bots), "kind": KINDS, "channel": sorted(channels)},
     )
@@ -85,7 +80,7 @@ async def timeline(
             "lines": logbook.lines_in(tx, stretch, zone, details=True),
             "earlier": stretch.entries[0].id if stretch.previous else None,
             "totals": browsing.totals(tx, conversation),
-            "children": browsing.children(tx, conversation, MOST_CHILDREN),
+            "children": [Listed.of(tx, each) for each in browsing.children(tx, conversation, MOST_CHILDREN)],
             "session": standing(tx, conversation, zone) if conversation.kind == "session" else None,
             "workspace": tx.workspaces.first(id=conversation.workspace_id or "", deleted=False),
             "requests": asked_under(tx, visit.setup, conversation),
@@ -139,6 +134,9 @@ def _find(tx: Transaction, conversation_id: str) -> Conversation:
 
 
 def _title(conversation: Conversation, latest: Input | None) -> str:
+    if conversation.kind == "child":
+        node = latest and logbook.node_of(latest)
+        return f"Graph node {node}" if node else f"Sub-agent {conversation.agent}"
     if conversation.kind != "chat":
         return f"{conversation.kind.capitalize()} of {conversation.agent}"
     if conversation.direct and latest and not latest.actor.is_bot:

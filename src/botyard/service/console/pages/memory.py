@@ -9,7 +9,6 @@ from botyard.runtime.remembering.curating import forget_note, note_as_seen, rewr
 from botyard.runtime.remembering.notes import folded
 from botyard.service.console.paging import Paged
 from botyard.service.console.visit import Visit, Visiting
-from botyard.store.records import Memory
 from botyard.store.remembered import Collection
 
 LONGEST_QUERY = 500
@@ -30,8 +29,8 @@ async def notes(
 ) -> Response:
     bot_id, words = visit.setup.bot(bot).id, folded(q).split()
 
-    def wanted(note: Memory) -> bool:
-        text = folded(f"{note.text} {note.principal} {note.audience.partition(':')[2]}")
+    def wanted(note: str) -> bool:
+        text = folded(note)
         return all(word in text for word in words)
 
     found = await visit.read(lambda tx: tx.memories.browse(bot_id, audience, wanted, paging.part))

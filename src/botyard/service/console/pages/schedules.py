@@ -18,7 +18,7 @@ from botyard.runtime.triggers import declared, deliveries, firing, viewing
 from botyard.runtime.triggers.alarm import Alarm
 from botyard.service.console.paging import Paged, Paging
 from botyard.service.console.visit import Visit, Visiting
-from botyard.store import Transaction
+from botyard.store import Transaction, browsing
 from botyard.store.records import Firing, Trigger
 
 NEXT_FIRINGS = 5
@@ -29,9 +29,8 @@ router = APIRouter(prefix="/schedules")
 @router.get("")
 async def schedules(visit: Visiting, paging: Paged) -> Response:
     def look(tx: Transaction) -> list[tuple[Schedule, Firing | None]]:
-        live = tx.triggers.find(is_schedule=True, state=("active", "paused"))
-        live.sort(key=lambda each: (each.next_at is None, each.next_at or each.created_at))
-        return [(Schedule.of(tx, each), tx.firings.last(trigger_id=each.id)) for each in live[paging.part]]
+        found = browsing.schedules(tx, paging.part)
+        return [(Schedule.of(tx, each), tx.firings.last(trigger_id=each.id)) for each in found]
 
     return visit.page("schedules/list.html", rows=await visit.read(look), paging=paging)
 

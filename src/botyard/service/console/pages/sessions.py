@@ -7,19 +7,17 @@ from fastapi import APIRouter, Form, Response
 from botyard.common.errors import BotyardError
 from botyard.runtime.sessions import cancelling
 from botyard.runtime.sessions.overview import find_session, standing
-from botyard.service.console.pages.conversations import PageNumber
 from botyard.service.console.pages.pending import asked_under
+from botyard.service.console.paging import Paged
 from botyard.service.console.visit import Visiting
 from botyard.store import Transaction, browsing
 from botyard.store.records import Conversation
-
-PER_PAGE = 25
 
 router = APIRouter(prefix="/sessions")
 
 
 @router.get("")
-async def list_(visit: Visiting, status: str = "", page: PageNumber = 1) -> Response:
+async def list_(visit: Visiting, paging: Paged, status: str = "") -> Response:
     filters = {"status": status} if status else {}
 
     def described(tx: Transaction, session: Conversation) -> dict[str, Any]:
@@ -31,16 +29,15 @@ async def list_(visit: Visiting, status: str = "", page: PageNumber = 1) -> Resp
         }
 
     def look(tx: Transaction) -> list[dict[str, Any]]:
-        found = browsing.conversations(tx, PER_PAGE + 1, (page - 1) * PER_PAGE, kind="session", **filters)
+        found = browsing.conversations(tx, paging.part, kind="session", **filters)
         return [described(tx, each) for each in found]
 
     listed, bots = await visit.read(look), visit.setup.bots
     return visit.page(
         "sessions.html",
-        listed=listed[:PER_PAGE],
-        has_more=len(listed) > PER_PAGE,
-        number=page,
-        filters=filters,
+        listed=listed,
+        paging=paging,
+        wanted=status,
         bots=bots,
         templates=sorted({name for bot in bots.values() for name in bot.workspaces.templates}),
     )

@@ -1,6 +1,8 @@
 // Keeps a page current, and sends its forms without leaving it. Every page also works without this.
 
 const REFRESH_GAP_MS = 300;
+const LONGEST_GAP_MS = 5000;
+const REST_PER_LOAD = 4; // A slow page of a busy yard must leave the yard most of its time.
 const RECONNECT_MS = 3000;
 const toast = document.getElementById("toast");
 const connection = document.getElementById("connection");
@@ -81,8 +83,10 @@ async function refresh() {
   loading = true;
   while (stale) {
     stale = false;
+    const began = performance.now();
     await load().catch(() => (connection.hidden = false));
-    await new Promise((resume) => setTimeout(resume, REFRESH_GAP_MS));
+    const gap = Math.max(REFRESH_GAP_MS, Math.min(LONGEST_GAP_MS, REST_PER_LOAD * (performance.now() - began)));
+    await new Promise((resume) => setTimeout(resume, gap));
   }
   loading = false;
 }
