@@ -11,4 +11,4 @@ async def test_a_failed_session_is_retried_and_its_log_tells_of_it(botyard):
 
     (session,) = json.loads((await botyard("session", "list", "--json")).out)
     log = (await botyard("session", "logs", session["id"], "--details")).out
-    assert ("failed  The model could not answer" in log, "operator is retrying" in log) == (True, True)
+    assert ("failed  I can't answer" in log, "operator is retrying" in log) == (True, True)

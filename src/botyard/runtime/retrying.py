@@ -108,6 +108,10 @@ def _take_again(tx: Transaction, setup: Setup, failed: Input) -> str:
     """As a new input of the same sender, on the same budget, which keeps what it knew of outside content."""
     conversation = tx.conversations.get(failed.conversation_id)
     bot = setup.bot(conversation.bot)
+    if setup.role(tx, failed.actor, conversation.home) is None:
+        raise BotyardError(
+            f"{failed.actor.principal} no longer has access. Let them in again, or dismiss this."
+        )
     if conversation.kind == "session":
         conversation = _reopen(tx, conversation)
     limits, budget = bot.roster.get(conversation.agent, bot).limits, tx.budgets.get(failed.budget_id)
