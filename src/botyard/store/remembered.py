@@ -19,8 +19,8 @@ class Memories(Rows[Memory]):
         columns = self._table.c
         order = columns.audience, columns.id
         select = sa.select(columns.id, columns.text, columns.principal, columns.audience).filter_by(bot=bot)
-        if kind:  # A range, unlike LIKE, can use the index. The semicolon comes right after the colon.
-            select = select.where(columns.audience >= f"{kind}:", columns.audience < f"{kind};")
+        if kind:  # Not a range of texts, since most of PostgreSQL's locales sort without punctuation.
+            select = select.where(columns.audience.startswith(f"{kind}:"))
         with self._connection.execute(select.order_by(*order)) as rows:
             found = (key for key, text, by, of in rows if wanted(f"{text} {by} {of.partition(':')[2]}"))
             ids = list(islice(found, part.start, part.stop))
