@@ -12,7 +12,7 @@ from botyard.cli import app
 from botyard.common.enclosures import Upload
 from botyard.runtime.keeping import ATTACHMENTS, RESULTS, keep
 from botyard.runtime.outbox import post
-from botyard.store import erasing, lineage, traces
+from botyard.store import erasing, lineage
 from botyard.store.columns import tables
 from botyard.testing.script import Call, Hang
 from harness import MEMBER, OTHER, OWNER, STRANGER, WHOAMI
@@ -171,6 +171,6 @@ def test_every_table_is_accounted_for():
     columns.remove("workspace_id")  # Another person's session does not go with a workspace that it used.
     assert {name for name in columns if name.endswith("_id")} <= lineage.PARENTS.keys()
     assert {name for name in columns if name.endswith("_by")} <= set(erasing.CREDITS)
-    followed = {*traces.WHOSE, *lineage.PARENTS}
+    followed = {"principal", "actor", "audience", *lineage.PARENTS}
     others = {table.name for table in tables.values() if followed.isdisjoint(table.c.keys())}
     assert others == IMPERSONAL | FOUND_BY_HAND

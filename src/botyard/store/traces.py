@@ -14,8 +14,6 @@ from botyard.store import records
 from botyard.store.columns import tables
 from botyard.store.lineage import SPARED, Lineage, among
 
-WHOSE = ("principal", "actor", "audience")
-
 _NAMED_IN: dict[type, str] = {
     records.Post: "text",
     records.Event: "details",
