@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar
 
 from botyard.models.contract import Model, ModelError, Progress, Request, Response
@@ -11,6 +12,11 @@ CallT = TypeVar("CallT")
 
 class Turn(Protocol[CallT]):
     """The durable side of a turn. What each method does is committed when it returns."""
+
+    def observed(self) -> AbstractContextManager[None]:
+        """Meanwhile, logs, metrics and traces know of the turn."""
+
+    async def ask(self, model: Model, request: Request, progress: Progress) -> Response: ...
 
     async def next_step(self, progress: Progress) -> Request | Sequence[CallT] | None:
         """The calls that have no result yet, or else what to ask the model. None once the turn is over."""
@@ -26,10 +32,15 @@ class Turn(Protocol[CallT]):
 
 
 async def run_turn(turn: Turn[CallT], model: Model, progress: Progress) -> None:
+    with turn.observed():
+        await _take_steps(turn, model, progress)
+
+
+async def _take_steps(turn: Turn[CallT], model: Model, progress: Progress) -> None:
     while step := await turn.next_step(progress):
         if isinstance(step, Request):
             try:
-                response = await model.respond(step, progress)
+                response = await turn.ask(model, step, progress)
             except ModelError as error:
                 await turn.failed(error)
             else:

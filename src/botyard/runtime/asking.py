@@ -11,6 +11,7 @@ from botyard.agent.prompt import instructions
 from botyard.common.logs import get_logger
 from botyard.common.secrets import redact
 from botyard.models.contract import ModelError, Overflow, Progress, Request, Response, ToolSchema
+from botyard.models.observing import observed_response
 from botyard.models.window import Window
 from botyard.policy.toolbox import Toolbox
 from botyard.runtime import selection
@@ -68,8 +69,9 @@ class Asker:
     async def summarise(self, due: SummaryDue, progress: Progress) -> None:
         progress.status("Summarising the conversation so far…")
         turn = self._turn
+        model, bot = turn.setup.model(turn.scope), turn.conversation.bot
         try:
-            response = await turn.setup.model(turn.scope).respond(due.request, Progress())
+            response = await observed_response(model, due.request, Progress(), bot=bot, purpose="summary")
         except ModelError as error:
             if not self.can_retry(error):
                 log.warning("%s: no summary was written. %s %s", turn.conversation.bot, error, error.detail)

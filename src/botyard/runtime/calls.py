@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from botyard.common.errors import BotyardError
 from botyard.common.hosts import HostAwaited
 from botyard.common.logs import get_logger
+from botyard.common.observing import note, observed
 from botyard.runtime import approvals, retrying
 from botyard.runtime.budgets import mark_outside_content
 from botyard.runtime.contexts import AtomicContext
@@ -46,6 +47,12 @@ async def only_reads(caller: Caller, call: Call) -> bool:
 
 async def call_tool(caller: Caller, call: Call) -> None:
     """Whatever goes wrong with the call becomes its result. Only a failure of the store is raised."""
+    # A name that a model made up must not become a label.
+    with observed("tool_call", bot=caller.conversation.bot, call_id=call.id, tool="(unresolved)"):
+        await _call_tool(caller, call)
+
+
+async def _call_tool(caller: Caller, call: Call) -> None:
     try:
         plan = await plan_call(caller, call)
     except Exception as error:
@@ -53,15 +60,22 @@ async def call_tool(caller: Caller, call: Call) -> None:
         await caller.commit(lambda step: _refuse(step, call, refusal))
         return
 
+    note(tool=plan.tool.id)
     objections = await rulings.objections(caller, call, plan)
     if await caller.commit(lambda step: _record(step, call, plan, objections)):
         outcome = await _run(call, plan)
         await caller.commit(lambda step: _finish(step, call, plan, outcome))
 
 
+def _settle(step: Step, call: Call, outcome: Outcome) -> None:
+    step.settle(call, outcome)
+    note(outcome="waiting" if outcome.then == "wait" else "error" if outcome.is_error else "ok")
+
+
 def _refuse(step: Step, call: Call, refusal: Outcome) -> None:
     step.tx.emit("call.refused", step.conversation, call=call.id)
     step.settle(call, refusal)
+    note(outcome="refused")
 
 
 def _record(step: Step, call: Call, plan: Plan, objections: list[Ruling]) -> bool:
@@ -70,11 +84,11 @@ def _record(step: Step, call: Call, plan: Plan, objections: list[Ruling]) -> boo
         _refuse(step, call, _failure(call, DeniedByPolicy(rulings.denial(objections[-1]))))
         return False
     if earlier := retrying.earlier_outcome(step, call, plan):
-        step.settle(call, earlier)
+        _settle(step, call, earlier)
         return False
     if hurdle := next_hurdle(step, call, plan, objections):
         if not is_callers_to_clear(step, plan, hurdle):
-            step.settle(call, _ask(step, call, plan, hurdle))
+            _settle(step, call, _ask(step, call, plan, hurdle))
             return False
         step.tx.calls.update(call, cleared=(*call.cleared, hurdle.key))
     decided = {"tool": plan.tool.id, "permission": plan.permission, "verdict": plan.verdict}
@@ -83,7 +97,7 @@ def _record(step: Step, call: Call, plan: Plan, objections: list[Ruling]) -> boo
     if not plan.atomic:
         return True
     context = AtomicContext(**vars(plan.context), step=step, call=call)
-    step.settle(call, _atomically(step, call, lambda: plan.tool.apply(context, plan.arguments)))
+    _settle(step, call, _atomically(step, call, lambda: plan.tool.apply(context, plan.arguments)))
     return False
 
 
@@ -135,7 +149,7 @@ def _finish(step: Step, call: Call, plan: Plan, outcome: Outcome | Finish | Host
         outcome = replace(outcome, offset=plan.arguments["offset"])
     if plan.tool.outside_content:
         mark_outside_content(step.tx, step.input.budget_id)
-    step.settle(call, outcome)
+    _settle(step, call, outcome)
 
 
 def _outcome(value: Any) -> Outcome:

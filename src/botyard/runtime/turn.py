@@ -1,15 +1,18 @@
 """The durable side of the agent loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from time import monotonic
 from typing import TypeAlias, TypeVar
 
 from botyard.agent.prompt import OVERHEARD
+from botyard.common import observing
 from botyard.common.logs import get_logger
 from botyard.common.words import LOCAL, Origin
-from botyard.models.contract import ModelError, Progress, Request, Response
+from botyard.models.contract import Model, ModelError, Progress, Request, Response
+from botyard.models.observing import observed_response
 from botyard.policy.toolbox import Toolbox
 from botyard.runtime import calls, selection, transcript
 from botyard.runtime.asking import Asker, Chore
@@ -55,10 +58,22 @@ class Turn:
     """The latest that the turn answers."""
     _selected_for: str | None = None
     """The message that the selection of tools was last held against."""
+    _ended_as: str = ""
 
     def __post_init__(self) -> None:
         self._asker = Asker(self)
         self._message = self.input.text
+
+    @contextmanager
+    def observed(self) -> Iterator[None]:
+        of = self.conversation
+        where = {"bot": of.bot, "agent": of.agent, "channel": of.channel, "kind": of.kind}
+        with observing.observed("turn", conversation_id=of.id, turn_id=self.input.id, **where):
+            yield
+            observing.note(outcome="ok" if self._ended_as == "done" else self._ended_as)
+
+    async def ask(self, model: Model, request: Request, progress: Progress) -> Response:
+        return await observed_response(model, request, progress, bot=self.conversation.bot, purpose="turn")
 
     async def commit(self, change: Callable[[Step], T]) -> T:
         """When this returns the turn is still ours, so a call that it recorded may begin."""
@@ -98,6 +113,8 @@ class Turn:
 
     def prepare(self, step: Step, latest: Setup) -> None:
         self._prepared = [self._next_step(step, latest)]
+        if self._prepared[0] is None and not self._ended_as:
+            self._ended_as = step.tx.inputs.get(self.input.id).state
 
     async def record(self, response: Response) -> None:
         latest = self.latest()
@@ -143,6 +160,7 @@ class Turn:
         tx, conversation = step.tx, step.conversation
         taken = tx.inputs.get(self.input.id)
         if taken.state != "active":
+            self._ended_as = taken.state
             return None
         scope = self.setup.scope(tx, self.input, conversation, access=latest)
         if scope is None:

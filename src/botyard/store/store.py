@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
-from dataclasses import dataclass
+from contextvars import Context, copy_context
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
@@ -33,6 +34,8 @@ class _Write:
     future: asyncio.Future[Any]
     result: Any = None
     error: Exception | None = None
+    context: Context = field(default_factory=copy_context)
+    """The writer's, so that what a change logs is put down to the right turn."""
 
     def report(self) -> None:
         if self.future.cancelled():
@@ -80,7 +83,7 @@ class Store:
         write = _Write(change, asyncio.get_running_loop().create_future())
         self._queue.append(write)
         if self._committing is None or self._committing.done():
-            self._committing = asyncio.create_task(self._commit_all())
+            self._committing = asyncio.create_task(self._commit_all(), context=Context())
         result: T = await write.future
         return result
 
@@ -206,7 +209,7 @@ class Store:
         tx = Transaction(self._writing.connection, self._clock.now(), self.node)
         try:
             with tx.savepoint():
-                write.result = write.change(tx)
+                write.result = write.context.run(write.change, tx)
         except Exception as error:
             if self.database.is_at_fault(error) or not self._writing.is_up:
                 raise  # A full disk, for one, can roll back the whole transaction.

@@ -12,6 +12,7 @@ from botyard.common.words import Verdict
 from botyard.definitions.policies import Policy
 from botyard.models.contract import ModelError, Progress, Request, Response
 from botyard.models.messages import Prompt
+from botyard.models.observing import observed_response
 from botyard.policy.policies import Opinion, failure
 from botyard.runtime.budgets import used_up
 from botyard.runtime.caps import bill, caps_on
@@ -57,7 +58,8 @@ async def judge(caller: Caller, plan: Plan, policy: Policy, call: dict[str, Any]
     )
     try:
         async with asyncio.timeout(policy.timeout_s):
-            response = await caller.setup.model(plan.context.scope, policy.model).respond(request, Progress())
+            model, bot = caller.setup.model(plan.context.scope, policy.model), caller.conversation.bot
+            response = await observed_response(model, request, Progress(), bot=bot, purpose="policy")
     except TimeoutError:
         return failure(f"The judge did not answer in {policy.timeout_s:g} s.")
     except ModelError as error:

@@ -12,6 +12,7 @@ from botyard.common.extras import import_extra
 from botyard.runtime.listener import Port
 from botyard.service.api.errors import with_json_refusals
 from botyard.service.http import bridge, guard
+from botyard.service.monitoring import routes as monitoring
 from botyard.yard import Yard
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ class Site:
             self._closing.set()
 
     async def _answer(self, request: web.BaseRequest, port: Port) -> web.StreamResponse:
+        if port == "http" and request.path in monitoring.PATHS:
+            return await monitoring.answer(self._yard, request, is_draining=self._closing.is_set())
         answering = self._route(request, port)
         return await (with_json_refusals(answering) if request.path.startswith("/api/") else answering)
 
