@@ -85,7 +85,7 @@ async def test_without_a_transcriber_the_person_is_told(serve, monkeypatch, capl
     bot = await serve(f"voice: {voice}")
     told, _ = await speak(bot)
     assert why in told and why in bot.model.requests[0].prompt
-    assert ("botyard[voice]" in caplog.text) == (voice == "auto")
+    assert ("The voice extra" in caplog.text) == (voice == "auto")
 
 
 def test_a_setting_that_cannot_work_is_found_offline(tmp_path):

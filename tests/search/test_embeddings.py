@@ -36,7 +36,7 @@ async def test_the_real_model_selects_by_meaning_from_the_hub_or_a_folder(serve,
 
 @pytest.mark.parametrize(
     ("installed", "complaint"),
-    [(True, "There is no onnx/model_quantized.onnx in"), (False, "botyard[search]")],
+    [(True, "There is no onnx/model_quantized.onnx in"), (False, "The search extra")],
 )
 async def test_keywords_stand_in_for_a_missing_model(serve, caplog, monkeypatch, installed, complaint):
     if not installed:

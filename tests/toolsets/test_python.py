@@ -114,4 +114,4 @@ async def test_it_is_withheld_from_guests_and_without_its_extra(bot, monkeypatch
     monkeypatch.setattr(python, "find_spec", lambda name: None)
     await bot.say("Hello")
     assert "work__run_python" not in bot.model.requests[-1].tools
-    assert "botyard[python]" in python.run_python.withheld(None)
+    assert "pydantic-monty" in python.run_python.withheld(None)

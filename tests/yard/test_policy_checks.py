@@ -51,4 +51,4 @@ def test_a_missing_extra_is_a_warning(tmp_path, monkeypatch):
     monkeypatch.setattr(rego, "find_spec", lambda _: None)
     (problem,) = problems(tmp_path, "{hash: {rego: rules.rego}}")
     assert "warning" in problem
-    assert "botyard[rego]" in problem
+    assert "pip install 'regopy" in problem

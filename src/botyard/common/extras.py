@@ -1,9 +1,11 @@
 """Importing the heavy optional parts."""
 
 import importlib
+import re
 import shlex
 import sys
 import threading
+from functools import cache
 from types import ModuleType
 
 from botyard.common.errors import BotyardError
@@ -15,8 +17,18 @@ _one_import_at_a_time = threading.Lock()
 
 class MissingExtra(BotyardError):
     def __init__(self, extra: str) -> None:
-        command = f'{shlex.quote(sys.executable)} -m pip install "botyard[{extra}]"'
+        # Its packages, and not `botyard[EXTRA]`: a package of that name on a public index is not ours.
+        command = shlex.join([sys.executable, "-m", "pip", "install", *packages_of(extra)])
         super().__init__(f"The {extra} extra is not installed. Install it with: {command}")
+
+
+@cache
+def packages_of(extra: str) -> tuple[str, ...]:
+    from importlib.metadata import requires
+
+    requirements = (each.partition(";") for each in requires("botyard") or ())
+    marker = re.compile(rf"""extra == ['"]{re.escape(extra)}['"]""")
+    return tuple(package.strip() for package, _, condition in requirements if marker.search(condition))
 
 
 async def import_extra(module: str, extra: str) -> ModuleType:
@@ -29,4 +41,6 @@ async def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return await in_thread(load)
     except ImportError as error:
+        if not packages_of(extra):  # The module is a plug-in's.
+            raise BotyardError(f"{module} cannot be imported: {error}. Install what it needs.") from error
         raise MissingExtra(extra) from error
