@@ -30,15 +30,15 @@ def run(
 
     if log_format is LogFormat.JSON:
         with logging_json(verbose=verbose):
-            in_yard(directory, _serve)
+            in_yard(directory, lambda yard: _serve(yard, prints_link=False))
     else:
         log_to_stderr(verbose=verbose)
         in_yard(directory, _serve)
 
 
-async def _serve(yard: "Yard") -> None:
+async def _serve(yard: "Yard", *, prints_link: bool = True) -> None:
     from botyard.cli.server import serve
     from botyard.service.monitoring.tracing import traced
 
     async with traced(yard.facilities.env):
-        await serve(yard)
+        await serve(yard, prints_link=prints_link)

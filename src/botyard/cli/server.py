@@ -15,7 +15,7 @@ from botyard.yard import Yard
 log = get_logger(__name__)
 
 
-async def serve(yard: Yard) -> None:
+async def serve(yard: Yard, *, prints_link: bool = True) -> None:
     stopping = asyncio.Event()
 
     def stop() -> None:
@@ -33,10 +33,11 @@ async def serve(yard: Yard) -> None:
     with yard.store.subscribed(_on_event):
         async with yard.serving(), Site(yard).running() as address:
             links.note_address(yard, address)
-            # Printed, as a log may be kept where others can read it.
-            print(
-                f"Console (the link works once, within an hour): {await links.sign_in_link(yard)}", flush=True
-            )
+            if prints_link:  # Not logged, as a log may be kept where others can read it.
+                link = await links.sign_in_link(yard)
+                print(f"Console (the link works once, within an hour): {link}", flush=True)
+            else:
+                log.info("Console at %s. `botyard console` prints a link to sign in.", address)
             for warning in yard.warnings:
                 log.warning("%s", warning)
             bots = yard.setup().bots

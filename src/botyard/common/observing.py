@@ -44,7 +44,7 @@ def note(**facts: Fact) -> None:
 
 
 @contextmanager
-def observed(kind: Kind, **facts: Fact) -> Iterator[None]:
+def observed(kind: Kind, /, **facts: Fact) -> Iterator[None]:
     """Its `outcome` is `ok`, `error` or `stopped`, unless another is noted."""
     work = Work(kind, facts, None if kind in ("turn", "delivery") else current())
     began, token = monotonic(), _current.set(work)
