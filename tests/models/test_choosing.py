@@ -104,7 +104,9 @@ def test_good_models_have_no_problem(name, tmp_path):
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "anthropic", None)
-    assert "install 'pydantic-ai-slim[anthropic]" in model_problem(ModelSpec(name="anthropic:m", api_key="k"), {})
+    assert "install 'pydantic-ai-slim[anthropic]" in model_problem(
+        ModelSpec(name="anthropic:m", api_key="k"), {}
+    )
 
 
 def test_checking_and_faking_import_no_sdk():
