@@ -2,13 +2,11 @@
 
 import os
 import signal
-import socket
-import sys
-from contextlib import contextmanager
 from pathlib import Path
 from subprocess import CompletedProcess, Popen
 from tempfile import TemporaryDirectory
 
+from botyard.testing.server import reserved_port as reserved_port
 from botyard.testing.server import until
 from forking import Forked
 
@@ -119,16 +117,3 @@ class Server:
     async def restart(self):
         await self.kill()
         await self.start()
-
-
-@contextmanager
-def reserved_port():
-    """A port for a yard's listener, which a fake must know before the yard starts."""
-    with socket.socket() as holder:
-        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        holder.bind(("127.0.0.1", 0))
-        port = holder.getsockname()[1]
-        # Only Linux lets the yard listen on a port that we hold, which keeps it from everybody else.
-        if sys.platform != "linux":
-            holder.close()
-        yield port

@@ -13,6 +13,7 @@ import pytest
 import pytest_asyncio
 
 from botyard.runtime.parts import REPEAT_MARK
+from botyard.testing.contract.stage import settings_for, words, write_yaml
 from botyard.testing.discord import FakeDiscord
 from botyard.testing.model_server import FakeModelServer
 from botyard.testing.platform import Fault
@@ -20,7 +21,6 @@ from botyard.testing.script import Call, Hang
 from botyard.testing.server import until
 from botyard.testing.slack import FakeSlack
 from botyard.testing.telegram import FakeTelegram
-from contract.stage import settings_for, words, write_yaml
 from processes import Server
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

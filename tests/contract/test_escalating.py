@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from botyard.testing.contract.stage import Chat, settings_for, texts
 from botyard.testing.script import Call
-from contract.stage import Chat, settings_for, texts
 
 
 @pytest.fixture

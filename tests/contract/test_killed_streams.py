@@ -8,12 +8,12 @@ from contextlib import AsyncExitStack, closing
 
 from aiohttp import web
 
+from botyard.testing.contract.stage import settings_for, texts, write_yaml
 from botyard.testing.discord import FakeDiscord
 from botyard.testing.platform import Fault
 from botyard.testing.server import LoopbackServer, until
 from botyard.testing.slack import FakeSlack
 from botyard.testing.telegram import FakeTelegram
-from contract.stage import settings_for, texts, write_yaml
 from processes import Server
 
 START, REST = "Once upon a time", ", the end."

@@ -5,10 +5,10 @@ import signal
 
 import pytest
 
+from botyard.testing.contract.stage import settings_for, texts, words, write_yaml
 from botyard.testing.model_server import FakeModelServer
 from botyard.testing.server import until
 from botyard.testing.slack import FakeSlack
-from contract.stage import settings_for, texts, words, write_yaml
 from processes import Server, botyard
 
 

@@ -4,10 +4,10 @@ from datetime import timedelta
 
 import pytest
 
+from botyard.testing.contract.stage import texts
 from botyard.testing.platform import Fault
 from botyard.testing.script import Call
 from botyard.testing.server import until
-from contract.stage import texts
 from writing import CRAWL, Writer, hurry_previews, slow_tool
 
 

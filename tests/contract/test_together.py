@@ -5,9 +5,9 @@ import logging
 
 import pytest
 
+from botyard.testing.contract.stage import Chat, settings_for, texts
 from botyard.testing.script import Call
 from botyard.testing.server import until
-from contract.stage import Chat, settings_for, texts
 from contract.transports import DISCORD, SLACK, SLACK_HTTP, TELEGRAM, TELEGRAM_WEBHOOK
 
 

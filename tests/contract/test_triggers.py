@@ -1,7 +1,7 @@
 """On every channel: a webhook's posts."""
 
+from botyard.testing.contract.stage import settings_for
 from botyard.testing.server import until
-from contract.stage import settings_for
 from triggers.hooks import BEARER, post
 
 

@@ -1,36 +1,11 @@
-"""Everything that the contract needs to know about a channel.
+"""The built-in channels, as the contract sees them."""
 
-To hold another channel to it, write a `FakePlatform` and add a row to `TRANSPORTS`.
-"""
+from dataclasses import replace
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
-
-from botyard.common.clock import Clock
+from botyard.testing.contract import Transport
 from botyard.testing.discord import FakeDiscord
-from botyard.testing.platform import FakePlatform, Post
 from botyard.testing.slack import FakeSlack
 from botyard.testing.telegram import FakeTelegram
-
-
-def markdown_styles(fake, post):
-    found = []
-    for node in SyntaxTreeNode(MarkdownIt().parse(post.text)).walk():
-        match node.type:
-            case "strong":
-                found.append(("bold", node.children[0].content))
-            case "link":
-                found.append(("link", node.attrs["href"]))
-            case "code_inline":
-                found.append(("code", node.content))
-            case "fence":
-                # The parser forgives a block that is never closed, and the platforms do not.
-                assert post.text.splitlines()[node.map[1] - 1] == node.markup
-                found.append(("block", node.content.removesuffix("\n")))
-    return found
 
 
 def entity_styles(fake, post):
@@ -42,22 +17,6 @@ def entity_styles(fake, post):
 
     entities = fake.messages[post.id].get("entities", [])
     return [(names[entity["type"]], entity.get("url") or covered(entity)) for entity in entities]
-
-
-@dataclass(frozen=True)
-class Transport:
-    name: str
-    fake: Callable[[Clock, str], FakePlatform]
-    """Is given the yard's clock, and the address under which the bot's webhooks are."""
-    limit: int
-    """The longest message, in characters."""
-    pings: str
-    """Each way to mention somebody, in the platform's markup."""
-    styles: Callable[[FakePlatform, Post], list[tuple[str, str]]] = markdown_styles
-    """What a post shows as `bold`, `code` or a code `block`, and the address of each `link`."""
-    mention_opens_thread: bool = True
-    sends_exactly_once: bool = True
-    """The bot can find out whether a post arrived, so it never has to mark one as a possible repeat."""
 
 
 TELEGRAM = Transport(

@@ -1,7 +1,10 @@
 """What the loopback fakes share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import socket
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from inspect import isawaitable
 from typing import Self, TypeVar
 
@@ -19,6 +22,19 @@ async def until(condition: Callable[[], T | Awaitable[T] | None], timeout: float
             if found:
                 return found
             await asyncio.sleep(0.01)
+
+
+@contextmanager
+def reserved_port() -> Iterator[int]:
+    """A port for a yard's listener, which a fake must know before the yard starts."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        # Only Linux lets the yard listen on a port that we hold, which keeps it from everybody else.
+        if sys.platform != "linux":
+            holder.close()
+        yield port
 
 
 class LoopbackServer:

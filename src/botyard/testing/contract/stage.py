@@ -10,8 +10,7 @@ from botyard import Yard
 from botyard.common.clock import Clock
 from botyard.common.words import Address
 from botyard.testing.script import ScriptedModel
-from botyard.testing.server import until
-from processes import reserved_port
+from botyard.testing.server import reserved_port, until
 
 MEMBERS = (1, 2)
 STRANGER = 3

@@ -10,10 +10,10 @@ from botyard.common.words import Address
 from botyard.runtime.enclosures.gathering import ALBUM_PAUSE_S
 from botyard.runtime.outbox import post
 from botyard.runtime.parts import REPEAT_MARK
+from botyard.testing.contract.stage import Chat, texts
 from botyard.testing.platform import Fault
 from botyard.testing.script import Call
 from botyard.testing.server import until
-from contract.stage import Chat, texts
 
 NOTES = Upload("notes.txt", "text/plain", "The door code is 4711. Blåbær!".encode())
 
@@ -25,11 +25,12 @@ def photo(width):
 
 
 @pytest.fixture
-async def chat(stage, transport):
+async def file_chat(stage, transport):
+    transport.needs("files")
     return Chat(stage, await stage.serve(transport, toolsets=["files"]))
 
 
-async def test_an_album_is_one_message_with_every_photo(stage, chat, model):
+async def test_an_album_is_one_message_with_every_photo(stage, file_chat, model):
     sleep = stage.clock.sleep
 
     async def without_skipping_the_rest(seconds):
@@ -39,7 +40,7 @@ async def test_an_album_is_one_message_with_every_photo(stage, chat, model):
 
     stage.clock.sleep = without_skipping_the_rest
     model.queue("Three walls.")
-    assert texts(await chat.say("What are these?", files=[photo(8), photo(16), photo(24)])) == [
+    assert texts(await file_chat.say("What are these?", files=[photo(8), photo(16), photo(24)])) == [
         "Three walls."
     ]
     (seen,) = model.requests
@@ -47,24 +48,27 @@ async def test_an_album_is_one_message_with_every_photo(stage, chat, model):
     assert [Image.open(BytesIO(image.data)).width for image in seen.images] == [8, 16, 24]
 
 
-async def test_a_file_is_read_and_can_be_sent_back(chat, model):
+async def test_a_file_is_read_and_can_be_sent_back(file_chat, model):
     model.queue(Call("send_file", path="attachments/notes.txt", caption="Yours"), "Sent.")
-    sent, reply = await chat.say("Send this back", files=[NOTES], room=1)
+    sent, reply = await file_chat.say("Send this back", files=[NOTES], room=1)
     assert "The door code is 4711. Blåbær!" in model.requests[0].prompt
     assert (sent.text, sent.file.name, sent.file.content) == ("Yours", NOTES.name, NOTES.content)
-    assert (reply.text, reply.place, sent.place) == ("Sent.", chat.said.place, chat.said.place)
+    assert (reply.text, reply.place, sent.place) == ("Sent.", file_chat.said.place, file_chat.said.place)
 
 
-async def test_a_file_that_cannot_be_read_is_said(chat, model):
+async def test_a_file_that_cannot_be_read_is_said(file_chat, model):
     model.queue("Sorry.")
-    apology, _ = await chat.say("Look", files=[Upload("core.bin", "application/octet-stream", b"\0\xff" * 9)])
+    apology, _ = await file_chat.say(
+        "Look", files=[Upload("core.bin", "application/octet-stream", b"\0\xff" * 9)]
+    )
     assert apology.text.startswith("I could not read")
     assert "core.bin" in apology.text
 
 
-async def test_a_file_outlasts_a_cut_connection_and_a_refusal_is_said(stage, transport, chat, fake):
-    await chat.say("hello")
-    address = Address("desk", fake.channel, **vars(chat.said.place))
+async def test_a_file_outlasts_a_cut_connection_and_a_refusal_is_said(stage, transport, file_chat):
+    fake = file_chat.fake
+    await file_chat.say("hello")
+    address = Address("desk", fake.channel, **vars(file_chat.said.place))
 
     async def sent_through(fault):
         fake.faults.append(Fault(fault))
@@ -81,13 +85,17 @@ async def test_a_file_outlasts_a_cut_connection_and_a_refusal_is_said(stage, tra
     assert file is None
 
 
-async def test_the_message_that_is_replied_to_reaches_the_model_with_its_speaker(chat, fake, model):
+async def test_the_message_that_is_replied_to_reaches_the_model_with_its_speaker(
+    transport, chat, fake, model
+):
+    transport.needs("quotes")
     remark = await fake.say("Lunch is at noon", room=1, person=2, mention=False)
     await chat.say("Is that so?", room=1, reply_to=remark)
     assert '"Person 2" wrote:\n> Lunch is at noon' in model.requests[0].prompt
 
 
 async def test_a_thread_is_read_at_the_first_mention_and_followed_from_then_on(transport, chat, fake, model):
+    transport.needs("thread history")
     place = await fake.open_thread(1)
     await fake.say("The build is red", place=place, person=2, mention=False)
     await chat.say("Why?", place=place)

@@ -1,7 +1,7 @@
 """On every channel: how the model's words are shown."""
 
+from botyard.testing.contract.stage import texts
 from botyard.testing.script import Call
-from contract.stage import texts
 
 
 async def test_markdown_arrives_in_the_form_that_the_platform_shows(transport, chat, fake):
@@ -22,9 +22,10 @@ async def test_the_models_words_ping_nobody(transport, chat):
 async def test_a_long_question_is_split_in_order_with_its_buttons_on_the_last_part(transport, chat):
     words = [f"word{number:05}" for number in range(transport.limit // 4)]
     parts = await chat.shown(Call("system__ask_user", prompt=" ".join(words), choices=["Yes"]))
-    assert " ".join(texts(parts)).split() == words
+    has_buttons = "buttons" not in transport.lacks
+    assert " ".join(texts(parts)).split() == words + ([] if has_buttons else ["-", "Yes"])
     assert max(map(len, texts(parts))) <= transport.limit
-    assert [len(part.buttons) for part in parts] == [0, 0, 1]
+    assert [len(part.buttons) for part in parts] == [0, 0, has_buttons]
 
 
 async def test_a_code_block_across_the_limit_is_well_formed_in_each_part_and_whole(transport, chat, fake):

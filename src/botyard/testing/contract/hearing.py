@@ -4,11 +4,9 @@ import re
 
 from botyard.common.words import OPERATOR
 from botyard.runtime import pending
-from botyard.runtime.commands import menu
+from botyard.testing.contract.stage import STRANGER, Chat, texts
 from botyard.testing.script import Call
 from botyard.testing.server import until
-from botyard_slack.manifest import manifest
-from contract.stage import STRANGER, Chat, texts
 
 WHICH = Call("system__ask_user", prompt="Which one?", choices=["staging", "prod"])
 
@@ -45,7 +43,9 @@ async def test_each_thread_is_a_chat_of_its_own(chat, fake, model):
     assert [len(seen.history) for seen in model.requests] == [1, 1, 3]
 
 
-async def test_a_typing_mark_shows_while_the_model_works(chat, fake, model):
+async def test_a_typing_mark_shows_while_the_model_works(transport, chat, fake, model):
+    transport.needs("typing")
+
     async def once_typing(seen):
         await until(lambda: fake.typing)
         return "Done"
@@ -85,7 +85,8 @@ async def test_a_stranger_gets_a_pairing_code_and_reaches_no_model_until_it_is_a
     assert stage.heard == ["thanks"]
 
 
-async def test_a_button_answers_a_question_once_and_only_for_who_was_asked(stage, chat):
+async def test_a_button_answers_a_question_once_and_only_for_who_was_asked(transport, stage, chat):
+    transport.needs("buttons")
     (question,) = await chat.shown(WHICH, room=1)
     assert (question.text, question.place) == ("Which one?", chat.said.place)
     assert [button.label for button in question.buttons] == ["staging", "prod"]
@@ -110,17 +111,10 @@ async def test_words_or_a_photo_answer_a_question_without_a_mention(stage, trans
     await fake.say("I'd say prod", person=2, **here)
     assert texts(await chat.say("staging I think", **here)) == ["re staging I think"]
 
+    if "files" in transport.lacks:
+        return
     await fake.say("talking to the others now", **here)
     await chat.shown(WHICH, place=question.place)
     await chat.say("", photo=True, **here)
     assert stage.heard[:-1] == ["Go on.", "staging I think", "Go on."]
     assert len(stage.model.requests[-1].images) == 1
-
-
-async def test_the_commands_are_in_the_platforms_menu(chat, fake):
-    prefix = ""
-    if fake.channel == "slack":  # Only an app's manifest can declare them.
-        prefix = "desk_"
-        fake.install(manifest("desk", menu()))
-    await until(lambda: fake.menu)
-    assert {prefix + item.name for item in menu()} <= set(fake.menu)

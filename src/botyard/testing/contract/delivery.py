@@ -3,10 +3,8 @@
 from datetime import timedelta
 
 from botyard.runtime.parts import REPEAT_MARK
+from botyard.testing.contract.stage import texts
 from botyard.testing.platform import Fault
-from botyard.testing.server import until
-from contract.stage import texts
-from writing import CRAWL, slow_tool
 
 
 async def test_a_rate_limit_is_waited_out_and_the_answer_sent_once(stage, chat, fake):
@@ -67,18 +65,3 @@ async def test_what_is_written_while_the_bot_is_down_is_answered_when_it_is_back
     await stage.settle()
     answers = sorted((post.text, post.place) for post in fake.posts)
     assert answers == [("re one", direct.place), ("re two", mention.place)]
-
-
-async def test_two_people_who_write_during_a_slow_tool_are_both_answered(stage, transport, monkeypatch):
-    finish = slow_tool(monkeypatch)
-    fake = await stage.serve(transport, toolsets=["slow"])
-    stage.model.queue(CRAWL)
-    place = (await fake.say("crawl", room=1)).place
-    await until(lambda: stage.model.requests)
-    await fake.say("one", place=place, person=1)
-    await fake.say("two", place=place, person=2)
-    await until(lambda: stage.yard.store.read(lambda tx: len(tx.inputs.find(state="queued")) == 2))
-    finish.set()
-    await stage.settle()
-    # The first person's message joins their turn.
-    assert texts(fake.posts) == ["re one", "re two"]
