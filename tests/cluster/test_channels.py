@@ -4,8 +4,8 @@ import pytest
 
 from botyard.common.words import Address
 from botyard.runtime.cluster import leases
+from botyard.testing.contract.stage import Stage, settings_for, texts, write_yaml
 from botyard.testing.server import until
-from contract.stage import Stage, settings_for, texts, write_yaml
 from contract.transports import DISCORD, SLACK, SLACK_HTTP, TELEGRAM, TELEGRAM_WEBHOOK
 
 
