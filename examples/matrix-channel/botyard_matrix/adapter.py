@@ -49,7 +49,8 @@ class Matrix(channel.Channel[Settings]):
             case {"m.relates_to": {"rel_type": "m.thread", "event_id": str(root)}}:
                 thread = root
         sender = Sender(who, names.get(who, who), is_bot=content.get("msgtype") == "m.notice")
-        return Incoming(key, Place(room, thread), sender, text, direct, addressed=asked)
+        place, in_thread = Place(room, thread), thread not in ("", key)
+        return Incoming(key, place, sender, text, direct, addressed=asked, in_thread=in_thread)
 
     async def send(self, message: Outgoing) -> str:
         html = {"format": "org.matrix.custom.html", "formatted_body": MARKDOWN.render(message.text)}
