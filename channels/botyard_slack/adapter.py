@@ -71,7 +71,7 @@ class SlackChannel(Channel[SlackSettings]):
         await self._sign_in()
         cursors = Cursors(await self.host.checkpoints())
         intake = Intake(self.settings, self.host, self._api, self._reader, cursors)
-        app = bolt_app(self._api, self.settings.signing_secret.get_secret_value(), intake.take)
+        app = bolt_app(self._api, self.settings.signing_secret.get_secret_value(), intake.take, self.host)
 
         if app_token := self.settings.app_token.get_secret_value():
             socket = Socket(app, app_token, self.host, on_connect=cursors.open_recent_gaps)

@@ -20,13 +20,17 @@ _bolt_log = logging.getLogger("botyard_slack.bolt")
 _bolt_log.setLevel(logging.ERROR)
 
 
-def bolt_app(api: Api, signing_secret: str, take: Callable[[Json], Awaitable[None]]) -> AsyncApp:
+def bolt_app(api: Api, signing_secret: str, take: Callable[[Json], Awaitable[None]], host: Host) -> AsyncApp:
     """An app that acknowledges every payload, but only once `take` has returned."""
 
     async def commit(body: Json, next_: Callable[[], Awaitable[BoltResponse]]) -> BoltResponse:
         if body.get("type") == "url_verification":
             return await next_()
-        await take(body)
+        try:
+            await take(body)
+        except Exception as error:
+            host.warn(f"could not take an event, so it is not acknowledged: {error}")
+            return BoltResponse(status=500)
         return BoltResponse(status=200)
 
     # This hook comes after the signature check and before Bolt's authorization step,

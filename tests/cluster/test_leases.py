@@ -1,5 +1,5 @@
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 import pytest
 
@@ -50,6 +50,9 @@ async def test_a_node_that_cannot_renew_lets_go_and_is_fenced(new_node, monkeypa
     async def work(hold):
         holds.append(hold)
         monkeypatch.setattr(first, "_beat", asyncio.Event().wait)
+        with suppress(ExceptionGroup):  # As when an adapter has failed once.
+            async with asyncio.TaskGroup() as group:
+                group.create_task(asyncio.wait_for(asyncio.Event().wait(), 0))
         try:
             await asyncio.Event().wait()
         finally:
@@ -62,6 +65,7 @@ async def test_a_node_that_cannot_renew_lets_go_and_is_fenced(new_node, monkeypa
             assert await new.write(lambda tx: tx.leases.current()["job"].epoch) == 2
             with pytest.raises(LeaseLost):
                 await holds[0].write(lambda tx: None)
+        assert not keeping.done()
         keeping.cancel()
 
 

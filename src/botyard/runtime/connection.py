@@ -13,13 +13,10 @@ from botyard.common.words import Address
 from botyard.runtime import intake
 from botyard.runtime.cluster.leases import Hold
 from botyard.runtime.listener import CHANNELS
-from botyard.store import StoreError, Transaction
+from botyard.store import Transaction
 
 if TYPE_CHECKING:
     from botyard.runtime.links import Links
-
-LONGEST_COMMIT_S = 8
-"""In a shared database. Then the platform is left to deliver the events again."""
 
 log = get_logger(__name__)
 
@@ -53,16 +50,8 @@ class Connection:
                 event = event if self._hold else replace(event, checkpoint=self._news(tx, event.checkpoint))
                 intake.receive(tx, setup, self._bot, self._name, event)
 
-        if not self._store.database.is_shared:
-            return await self._write(take_in)
-        # What a platform pushes must not pile up here while the database is away.
-        if not self._store.is_reachable:
-            raise StoreError(f"The database {self._store.database} cannot be reached.")
-        try:
-            async with asyncio.timeout(LONGEST_COMMIT_S):
-                await self._write(take_in)
-        except TimeoutError:
-            raise StoreError(f"The database took over {LONGEST_COMMIT_S} s to commit.") from None
+        async with self._store.promptly():
+            await self._write(take_in)
 
     def ready(self, identity: str) -> None:
         log.info("%s: %s as %s", self, "connected" if self._hold else "standing by", identity)

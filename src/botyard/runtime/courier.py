@@ -172,7 +172,7 @@ class Courier:
             tx.posts.update(post, sent_ids=(message_id,), in_doubt=False, state="sent")
             tx.parcels.delete(id=parcel.id)
 
-        await asyncio.shield(hold.insist(record))
+        await hold.insist(record)
 
     async def _send_once(self, post: Post, part: Outgoing, held: Held) -> str:
         channel, hold = held.channel, held.hold
@@ -220,8 +220,8 @@ class Courier:
 
 
 async def _update(post: Post, hold: Hold, **changes: Any) -> Post:
-    # Shielded, so that stopping cannot lose the record of a message that has gone out.
-    return await asyncio.shield(hold.insist(lambda tx: tx.posts.update(post, **changes)))
+    """Stopping must not lose the record of a message that has gone out."""
+    return await hold.insist(lambda tx: tx.posts.update(post, **changes))
 
 
 async def _finish(post: Post, part: Outgoing, held: Held) -> str | None:

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 from pydantic import TypeAdapter
 
@@ -90,7 +90,7 @@ class Link:
         self._task.cancel()
         await asyncio.gather(self._task, return_exceptions=True)
 
-    async def _supervise(self, hold: Hold | None) -> None:
+    async def _supervise(self, hold: Hold | None) -> NoReturn:
         self._hold, self._health, failures = hold, Health("connecting"), 0
         while True:
             began = self.clock.now()
@@ -100,6 +100,8 @@ class Link:
             except LeaseLost:
                 raise
             except Exception as error:
+                if hold:
+                    hold.confirm()  # An SDK can turn the cancellation into an error of its own.
                 failures = 1 if self.clock.now() - began > STEADY_AFTER else failures + 1
                 first = 30 if isinstance(error, Misconfigured) else 1
                 wait = backoff(failures, first=first, longest=LONGEST_RESTART_WAIT_S)

@@ -24,6 +24,7 @@ from botyard.store.transaction import Transaction
 T = TypeVar("T")
 MOST_SCANS = 2
 """At once."""
+LONGEST_PROMPT_WRITE_S = 8
 
 log = get_logger(__name__)
 
@@ -86,6 +87,17 @@ class Store:
             self._committing = asyncio.create_task(self._commit_all(), context=Context())
         result: T = await write.future
         return result
+
+    @asynccontextmanager
+    async def promptly(self) -> AsyncIterator[None]:
+        """For writing what its sender will offer again, which must not pile up here in an outage."""
+        if not self.is_reachable:
+            raise Unreachable(self.database)
+        try:
+            async with asyncio.timeout(LONGEST_PROMPT_WRITE_S if self.database.is_shared else None):
+                yield
+        except TimeoutError:
+            raise StoreError(f"The database took over {LONGEST_PROMPT_WRITE_S} s to commit.") from None
 
     async def read(self, query: Callable[[Transaction], T]) -> T:
         async def attempt(_: sa.Connection) -> T:

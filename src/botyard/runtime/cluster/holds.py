@@ -29,27 +29,37 @@ class Hold:
     """Zero where the database is not shared."""
     until: float = math.inf
     """By this machine's monotonic clock, and no later than the lease expires."""
-    lost: asyncio.Event = field(default_factory=asyncio.Event)
     _guarded: set[asyncio.Timeout] = field(default_factory=set)
 
     @property
     def is_held(self) -> bool:
-        return not self.lost.is_set() and monotonic() < self.until
+        return monotonic() < self.until
+
+    def extend(self, until: float) -> None:
+        """One that has run out stays lost, as its work has been cut short."""
+        if self.is_held:
+            self.until = until
+            for limit in self._guarded:
+                if not limit.expired():
+                    limit.reschedule(self._deadline())
 
     def end(self) -> None:
-        self.lost.set()
-        while self._guarded:
-            self._guarded.pop().reschedule(0)
+        self.extend(0)
 
     @asynccontextmanager
     async def guarding(self) -> AsyncIterator[None]:
-        """Cut the block short, with `LeaseLost`, if the lease is lost meanwhile."""
+        """Cut the block short, with `LeaseLost`, if the lease is lost meanwhile.
+
+        The block has a timer of its own. So when a frozen node wakes, it is cancelled before it can go on.
+        """
         self.confirm()
         try:
-            async with asyncio.timeout(None) as limit:
+            async with asyncio.timeout_at(self._deadline()) as limit:
                 self._guarded.add(limit)
                 yield
         except TimeoutError:
+            if limit.expired():
+                self.end()
             self.confirm()
             raise
         finally:
@@ -74,7 +84,14 @@ class Hold:
         return await self.store.write(fenced)
 
     async def insist(self, change: Callable[[Transaction], T]) -> T:
-        """For a change that can be made twice: it outlasts a connection that breaks under it."""
+        """For a change that can be made twice: it outlasts a broken connection, and its caller's stopping."""
+        writing = asyncio.create_task(self._write_with_retries(change))
+        writing.add_done_callback(
+            lambda task: task.cancelled() or task.exception()
+        )  # Nobody may be left to hear.
+        return await asyncio.shield(writing)
+
+    async def _write_with_retries(self, change: Callable[[Transaction], T]) -> T:
         for _ in range(RETRIES if self.epoch else 0):
             try:
                 return await self.write(change)
@@ -83,3 +100,8 @@ class Hold:
             except StoreError:
                 await asyncio.sleep(RETRY_PAUSE_S)
         return await self.write(change)
+
+    def _deadline(self) -> float | None:
+        return (
+            None if self.until == math.inf else asyncio.get_running_loop().time() + self.until - monotonic()
+        )

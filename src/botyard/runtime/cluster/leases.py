@@ -6,7 +6,7 @@ Leases go by real time, not by our clock. Where the database is not shared, each
 import asyncio
 import os
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import datetime, timedelta
 from time import monotonic
@@ -76,7 +76,7 @@ class Leases:
     async def keep(
         self,
         name: str,
-        work: Callable[[Hold], Awaitable[object]],
+        work: Callable[[Hold], Coroutine[None, None, NoReturn]],
         otherwise: Callable[[], Coroutine[None, None, object]] | None = None,
     ) -> NoReturn:
         """Do endless work while this node has the lease, and `otherwise` while not."""
@@ -84,11 +84,11 @@ class Leases:
             async with AsyncExitStack() as tenure:
                 async with _meanwhile(otherwise if self._store.database.is_shared else None):
                     hold = await tenure.enter_async_context(self.holding(name))
-                async with asyncio.TaskGroup() as group:
-                    working = group.create_task(_until_lost(work, hold))
-                    await _outlast(hold)
-                    working.cancel()
-                    log.warning("This node has lost its lease on %s, and lets go.", name)
+                with suppress(LeaseLost):
+                    async with hold.guarding():
+                        # On Python 3.11 a task in which a task group has failed can no longer time out.
+                        await asyncio.create_task(work(hold))
+                log.warning("This node has lost its lease on %s, and lets go.", name)
 
     async def _keep_beating(self) -> None:
         while True:
@@ -109,8 +109,8 @@ class Leases:
         """Renew, release and take, all in one write."""
         until, renewed, taken = await self._store.write(self._settle)
         for name, hold in self._holds.items():
-            if name in renewed and hold.is_held:
-                hold.until = until
+            if name in renewed:
+                hold.extend(until)
             else:
                 hold.end()
         for name, epoch in taken.items():
@@ -164,17 +164,3 @@ async def _meanwhile(work: Callable[[], Coroutine[None, None, object]] | None) -
         yield
         if working:
             working.cancel()
-
-
-async def _outlast(hold: Hold) -> None:
-    while hold.is_held:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(hold.until - monotonic() if hold.epoch else None):
-                await hold.lost.wait()
-    hold.end()
-
-
-async def _until_lost(work: Callable[[Hold], Awaitable[object]], hold: Hold) -> None:
-    with suppress(LeaseLost):
-        await work(hold)
-    hold.end()

@@ -95,7 +95,8 @@ class Webhooks:
             )
         take = partial(_take, setup, bot_id, name, spec, key or new_id(), payload, headers)
         try:
-            is_new = await self._facilities.store.write(take)
+            async with self._facilities.store.promptly():
+                is_new = await self._facilities.store.write(take)
         except StoreError:
             raise Refused(503, "It could not be stored. Send it again.") from None
         return web.json_response(
