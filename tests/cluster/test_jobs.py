@@ -2,33 +2,21 @@
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack, asynccontextmanager
-from itertools import count
+from contextlib import AsyncExitStack
 
-import psycopg
 import pytest
 from aiohttp import web
 
 from a2a_protocol.test_calling import TOKEN, Vendor, message
-from botyard import BotyardError, Yard
+from botyard import BotyardError
 from botyard.runtime import turn
-from botyard.runtime.cluster import jobs, recovery
 from botyard.runtime.errands.running import Runner
 from botyard.runtime.step import OUTCOME_UNKNOWN
 from botyard.store import database_at, workers
-from botyard.testing.clock import ManualClock
-from botyard.testing.script import Call, Hang, ScriptedModel
+from botyard.testing.script import Call, Hang
 from botyard.testing.server import until
-from botyard.toolsets.knowledge.library import Library
+from cluster.nodes import SCHEMA
 
-SCHEMA = "botyard_jobs_public"
-BOT = """
-id: desk
-instructions: Help.
-timezone: UTC
-while_busy: queue
-yard: {{database: "{url}", search: {{embeddings: false}}, {yard}}}
-"""
 MARKING = "catalog: {marking: {python: mark.py}}\ntoolsets: [marking]\npermissions: {write: allow}"
 MARK = """
 from pathlib import Path
@@ -39,83 +27,6 @@ def mark():
     "A side effect."
     Path(__file__).with_name("marked").touch()
 """
-
-
-class Node:
-    def __init__(self, root, clock):
-        self.root, self.model = root, ScriptedModel(lambda seen: f"re {seen.prompt.splitlines()[-1]}")
-        self.yard = Yard(root, environ={}, clock=clock, models=self.model)
-        self.serving = AsyncExitStack()
-
-    async def say(self, text, room="one", bot=None):
-        await self.yard.terminal(bot, room).say(text)
-
-    async def asked(self, times=1):
-        await until(lambda: len(self.model.requests) >= times, 20)
-
-    async def posts(self, at_least=1):
-        async def enough():
-            found = await self.yard.store.read(lambda tx: tx.posts.find())
-            return len(found) >= at_least and [post.text for post in found]
-
-        return await until(enough, 20)
-
-    async def epochs(self):
-        return await self.yard.store.read(lambda tx: [each.epoch for each in tx.conversations.find()])
-
-
-class Cluster:
-    def __init__(self, url, folder, stack):
-        self.url, self.clock, self.sources = url, ManualClock(), {}
-        self._folders, self._stack = (folder / str(number) for number in count()), stack
-
-    async def open(self, more="", yard="drain: 0s", files=None):
-        root = next(self._folders)
-        for name, text in {"bot.yaml": BOT.format(url=self.url, yard=yard) + more, **(files or {})}.items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_text(text)
-        node = Node(root, self.clock)
-        await self._stack.enter_async_context(node.yard)
-        return node
-
-    async def start(self, *args, **options):
-        node = await self.open(*args, **options)
-        await node.serving.enter_async_context(node.yard.serving())
-        self._stack.push_async_callback(node.serving.aclose)
-        return node
-
-    def sql(self, statement, *values):
-        with psycopg.connect(self.url, options=f"-c search_path=public,{SCHEMA}") as connection:
-            cursor = connection.execute(statement, values or None)
-            return cursor.fetchall() if cursor.statusmessage.startswith("SELECT") else None
-
-    @asynccontextmanager
-    async def silencing(self, node):
-        """Its worker says nothing, and has said nothing for a minute."""
-        async with self.sources[node.yard.store].connector._alone:
-            aged = "UPDATE procrastinate_workers SET last_heartbeat = now() - interval '1m' WHERE node = %s"
-            self.sql(aged, node.yard.store.node)
-            yield
-
-    async def is_idle(self):
-        await until(lambda: not self.sql("SELECT FROM procrastinate_jobs"), 20)
-
-
-@pytest.fixture
-async def cluster(postgres_url, tmp_path, monkeypatch):
-    monkeypatch.setattr(jobs, "BEAT_S", 0.1)
-    monkeypatch.setattr(recovery, "LOOK_EVERY_S", 0.1)
-    monkeypatch.setattr(workers, "SETTLING_S", 0.5)
-    really_init = jobs.SharedJobs.__init__
-
-    def noting(source, facilities, *rest):
-        really_init(source, facilities, *rest)
-        made.sources[facilities.store] = source
-
-    monkeypatch.setattr(jobs.SharedJobs, "__init__", noting)
-    async with AsyncExitStack() as stack:
-        made = Cluster(postgres_url, tmp_path, stack)
-        yield made
 
 
 def held(node, answer="late"):
@@ -345,14 +256,11 @@ async def test_in_a_rollout_an_old_node_leaves_a_new_bot_and_its_schedule_alone(
     await new.asked(2)
 
 
-async def test_copies_of_a_knowledge_folder_are_read_once(cluster):
-    stored = []
-    for _ in range(2):
-        node = await cluster.open("knowledge: {hr: {folder: docs}}", files={"docs/leave.md": "Twelve weeks."})
-        setup = node.yard.setup()
-        await node.yard.facilities.get(Library).follow(setup, setup.default)
-        stored += cluster.sql("SELECT id FROM articles")
-    assert stored == [(1,), (1,)]
+async def test_a_bot_may_have_a_long_id(cluster):
+    bot = "b" * 40
+    node = await cluster.start(files={f"bots/{bot}.yaml": "instructions: Help."})
+    await node.say("hello", bot=bot)
+    assert await node.posts() == ["re hello"]
 
 
 async def test_an_errand_is_sent_by_one_node_and_not_doubted_by_another(cluster):

@@ -13,6 +13,7 @@ from datetime import UTC, datetime, timedelta
 import aiohttp
 import psycopg
 import pytest
+from contract.stage import settings_for, words, write_yaml
 
 from botyard.runtime.parts import REPEAT_MARK
 from botyard.testing.discord import FakeDiscord
@@ -21,7 +22,6 @@ from botyard.testing.platform import Fault
 from botyard.testing.server import until
 from botyard.testing.slack import FakeSlack
 from botyard.testing.telegram import FakeTelegram
-from contract.stage import settings_for, words, write_yaml
 from processes import Server, reserved_port
 
 SECRET = "a-secret-that-is-long-enough"

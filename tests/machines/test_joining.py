@@ -51,7 +51,7 @@ async def test_a_token_may_be_a_stored_credential(pair):
     bot = await pair.serve({"token": "${LAPTOP_TOKEN:-}"})
 
     def store(tx):
-        sealed = bot.yard._files.sealer().seal(TOKEN)
+        sealed = bot.yard._files.sealer().seal(tx, TOKEN)
         tx.credentials.add(Credential(name="LAPTOP_TOKEN", sealed=sealed, updated_at=tx.now))
         tx.emit("credential.set", name="LAPTOP_TOKEN")
 

@@ -54,7 +54,7 @@ async def test_a_secret_is_not_taken_from_a_chat_nor_shown_to_an_approver(manage
 async def store(bot, name, value):
     def add(tx):
         tx.credentials.add(
-            Credential(name=name, sealed=bot.yard.facilities.sealer.seal(value), updated_at=tx.now)
+            Credential(name=name, sealed=bot.yard.facilities.sealer.seal(tx, value), updated_at=tx.now)
         )
 
     await bot.yard.store.write(add)

@@ -34,8 +34,9 @@ def set_(name: NameArgument, directory: Directory = HERE) -> None:
 
     def store(tx: "Transaction", files: "Files") -> bool:
         sealer = files.sealer()
+        sealed = sealer.seal(tx, value)
         tx.credentials.delete(name=name)
-        tx.credentials.add(Credential(name=name, sealed=sealer.seal(value), updated_at=tx.now))
+        tx.credentials.add(Credential(name=name, sealed=sealed, updated_at=tx.now))
         tx.emit("credential.set", name=name)
         return bool(sealer.env.get(name))
 

@@ -11,6 +11,7 @@ from botyard.definitions.fields import ShortFor
 from botyard.definitions.overlay import YARD
 from botyard.definitions.shapes import Shape
 from botyard.resources import rights
+from botyard.resources.copies import refuse_if_copied
 from botyard.resources.finding import Found, collections
 from botyard.resources.homes import InDatabase, InFile
 from botyard.resources.kinds import BOT, Kept, Keys, Kind
@@ -149,6 +150,8 @@ class Change:
 
     def _keep(self, done: str, home: str) -> str:
         tx, before = self.view.tx, self.view.loaded
+        if self._drafts:
+            refuse_if_copied(tx, before.definitions.root)
         after = self.try_out(tx, self._drafts)
         new = self._new(after.problems)
         # A yard that is broken already may be mended by deleting.

@@ -22,6 +22,10 @@ CREATE TABLE IF NOT EXISTS uses (digest TEXT PRIMARY KEY, day TEXT NOT NULL);
 """
 
 
+class NoCopy(BotyardError):
+    pass
+
+
 def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
@@ -40,7 +44,7 @@ class Originals:
     def get(self, digest: str) -> bytes:
         for (content,) in self._connection.execute("SELECT content FROM contents WHERE digest = ?", [digest]):
             return bytes(content)
-        raise BotyardError(f"The copy to restore is no longer in {ORIGINALS_FILE}.")
+        raise NoCopy(f"The copy to restore is no longer in {ORIGINALS_FILE}.")
 
     def forget_unused_since(self, day: date) -> None:
         for table in ("contents", "uses"):

@@ -97,7 +97,7 @@ class Transaction:
 
     @property
     def jobs(self) -> Jobs:
-        return Jobs(self._connection)
+        return Jobs(self._connection, self._node)
 
     def emit(self, kind: str, about: Conversation | str = "", /, **details: Any) -> None:
         """Append to the event log, about a conversation or a bot. Subscribers hear of it after the commit."""

@@ -18,12 +18,13 @@ from psycopg.rows import DictRow, dict_row
 
 from botyard.common.logs import get_logger
 from botyard.store.databases import Postgres, job_tables
-from botyard.store.jobs import ALIVE, SILENCE_S
+from botyard.store.jobs import ALIVE, KEPT_FOR, SILENCE_S
 from botyard.store.line import RECONNECT_EVERY_S, Unreachable
 from botyard.store.store import Store
 
 SETTLING_S = 3.0
 """Longer than a node takes to reconnect and beat once, and short enough that it would not seem dead."""
+_COULD_START = "status = 'todo' AND lock NOT IN (SELECT lock FROM procrastinate_jobs WHERE status = 'doing')"
 
 log = get_logger(__name__)
 
@@ -144,8 +145,17 @@ class Roll(JobManager):
         return await self._jobs("status = 'doing' AND worker_id = %(id)s", id=self.worker_id)
 
     async def jobs_without_a_worker(self, queues: list[str]) -> dict[int, str]:
-        running = "SELECT lock FROM procrastinate_jobs WHERE status = 'doing'"
-        return await self._jobs(f"queue_name = ANY(%(queues)s) AND lock NOT IN ({running})", queues=queues)
+        return await self._jobs(f"queue_name = ANY(%(queues)s) AND {_COULD_START}", queues=queues)
+
+    async def kept_jobs(self) -> dict[int, str]:
+        """Those that only wait for the node that they are kept for."""
+        return await self._jobs(f"strpos(queue_name, '{KEPT_FOR}') > 0 AND {_COULD_START}")
+
+    async def offer_to_all(self, job_ids: list[int]) -> None:
+        queue = f"split_part(queue_name, '{KEPT_FOR}', 1)"
+        await self.connector.execute_query_async(
+            f"UPDATE procrastinate_jobs SET queue_name = {queue} WHERE id = ANY(%(ids)s)", ids=job_ids
+        )
 
     async def count_servers(self) -> int:
         return len(await self.connector.execute_query_all_async(f"{ALIVE} AND serves"))

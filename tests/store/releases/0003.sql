@@ -941,6 +941,7 @@ CREATE TABLE workspaces (
 	provider TEXT NOT NULL, 
 	location TEXT NOT NULL, 
 	lasting BOOLEAN NOT NULL, 
+	filled BOOLEAN NOT NULL, 
 	repository BOOLEAN NOT NULL, 
 	"full" BOOLEAN NOT NULL, 
 	deleted BOOLEAN NOT NULL, 
@@ -948,8 +949,8 @@ CREATE TABLE workspaces (
 	created_at DATETIME NOT NULL, 
 	CONSTRAINT pk_workspaces PRIMARY KEY (id)
 );
-INSERT INTO "workspaces" VALUES('y8mx3qq26q','desk','person:local','local','default','default','',0,0,0,0,'2030-01-07 12:00:00.000000','2030-01-07 12:00:00.000000');
-INSERT INTO "workspaces" VALUES('rushjm2rr9','desk','person:mem:olga','bot:desk','default','default','',0,0,0,0,'2030-01-07 12:00:00.000000','2030-01-07 12:00:00.000000');
+INSERT INTO "workspaces" VALUES('y8mx3qq26q','desk','person:local','local','default','default','',0,0,0,0,0,'2030-01-07 12:00:00.000000','2030-01-07 12:00:00.000000');
+INSERT INTO "workspaces" VALUES('rushjm2rr9','desk','person:mem:olga','bot:desk','default','default','',0,0,0,0,0,'2030-01-07 12:00:00.000000','2030-01-07 12:00:00.000000');
 CREATE INDEX ix_conversations_audience ON conversations (audience);
 CREATE INDEX ix_conversations_root_id_status ON conversations (root_id, status);
 CREATE INDEX ix_inputs_conversation_id_state ON inputs (conversation_id, state);

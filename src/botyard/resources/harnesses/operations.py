@@ -1,14 +1,15 @@
 """What the `harness` tools and `botyard harness` both do."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from botyard.common.errors import BotyardError
 from botyard.common.threads import in_thread
 from botyard.definitions.bundles.layout import harness_folders
 from botyard.definitions.bundles.lock import Lock
+from botyard.resources.copies import refuse_if_copied
 from botyard.resources.harnesses import facts, fetching, merging
 from botyard.resources.harnesses.describing import describe, details, row
 from botyard.resources.harnesses.places import Place
@@ -17,6 +18,7 @@ from botyard.resources.harnesses.trials import Trial, TrialLoader, refuse
 from botyard.resources.harnesses.unpacking import check_url
 from botyard.store import Store
 
+T = TypeVar("T")
 Overrides = Mapping[str, Any]
 
 _INHERITS = "takes over the chats, memory, files, logins and tokens that a removed bot left under its id"
@@ -55,7 +57,7 @@ class Harnesses:
                     f"'{name}' is installed from another URL or ref. Update it, or choose another name."
                 )
 
-        await place.exclusively(record)
+        await self._change(place, record)
         return f"Registered {name}. Fetch it to see what it holds."
 
     async def update(self, name: str, url: str | None = None, ref: str | None = None) -> str:
@@ -73,7 +75,7 @@ class Harnesses:
             place.write_lock(new)
             return new
 
-        lock = await place.exclusively(record)
+        lock = await self._change(place, record)
         then = "sync" if lock.commit else "install"
         return f"{name} now follows {lock.ref or 'HEAD'} of {lock.url}. Next, fetch and {then} it."
 
@@ -107,8 +109,8 @@ class Harnesses:
         name, commit = proposal.place.name, proposal.new.commit
         if proposal.old == proposal.new:
             return f"Nothing was changed, as {name} is at {commit} with those overrides already."
-        warnings = await proposal.place.exclusively(
-            partial(proposal.apply, self._loader, self._loader.load())
+        warnings = await self._change(
+            proposal.place, partial(proposal.apply, self._loader, self._loader.load())
         )
         await self._emit(proposal.verb, name, commit=commit)
         done = {
@@ -135,7 +137,7 @@ class Harnesses:
             place.remove()
             return trial
 
-        trial = await place.exclusively(remove)
+        trial = await self._change(place, remove)
         await self._emit("uninstall", name)
         gone = ", ".join(each for each in before.definitions.bots if each not in trial.after.definitions.bots)
         paused = [f"The stored chats and schedules of {gone} are kept, and paused."] if gone else []
@@ -143,6 +145,10 @@ class Harnesses:
 
     def _place(self, name: str) -> Place:
         return Place(self._loader.code, name)
+
+    async def _change(self, place: Place, work: Callable[[], T]) -> T:
+        await self._store.read(lambda tx: refuse_if_copied(tx, place.root))
+        return await place.exclusively(work)
 
     async def _installed(self, name: str) -> Place:
         place = self._place(name)

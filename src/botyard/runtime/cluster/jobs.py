@@ -12,12 +12,13 @@ from procrastinate.jobs import Job, Status
 from procrastinate.worker import Worker
 
 from botyard.common.words import TERMINAL
+from botyard.resources.copies import marked
 from botyard.runtime.cluster.recovery import Recovery, hand_back
 from botyard.runtime.facilities import Facilities
 from botyard.runtime.lanes import Lanes
 from botyard.runtime.setup import Setup
 from botyard.store import StoreError, Transaction
-from botyard.store.jobs import TASK, queue_of
+from botyard.store.jobs import KEPT_FOR, TASK, queue_of
 from botyard.store.workers import Roll
 
 POLL_S = 0.1
@@ -52,6 +53,13 @@ class SharedJobs(Roll):
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        others = await self._store.read(lambda tx: tx.jobs.other_servers(silent_too=True))
+        with marked(self._facilities.root, self._store.node, others):
+            async with self._working():
+                yield
+
+    @asynccontextmanager
+    async def _working(self) -> AsyncIterator[None]:
         """The worker is stopped only after the lanes have drained, since its heartbeat stops with it."""
         worker: Any = self._worker()  # Its methods have no types.
         working = asyncio.create_task(worker.run())
@@ -104,8 +112,9 @@ class SharedJobs(Roll):
     async def fetch_job(self, queues: Iterable[str] | None, worker_id: int) -> Job | None:
         if self._lanes.is_closed or not self._queues:
             return None
+        kept = [f"{queue}{KEPT_FOR}{self._store.node}" for queue in self._queues]
         try:
-            job = await super().fetch_job(self._queues, worker_id)
+            job = await super().fetch_job([*kept, *self._queues], worker_id)
         except StoreError:  # Which would stop the worker.
             return None
         if job and job.id:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from time import monotonic
 
 from botyard.common.logs import get_logger
 from botyard.runtime.caps import Unbilled
@@ -12,6 +13,8 @@ from botyard.store import StoreError, Transaction
 from botyard.store.workers import Roll
 
 LOOK_EVERY_S = 0.5
+HEAD_START_S = 3
+"""For the node that a job is kept for. It may be full, stopping or dead."""
 
 log = get_logger(__name__)
 
@@ -42,6 +45,7 @@ class Recovery:
         self._fetched = fetched
         self._queues_if_full = queues_if_full
         self._strays: set[int] = set()
+        self._kept_since: dict[int, float] = {}
         self._waiting: set[int] = set()
         self._announced: set[int] = set()
 
@@ -52,6 +56,7 @@ class Recovery:
                 self._unbilled.nodes = max(await self._roll.count_servers(), 1)
                 await self._take_over_from_the_dead()
                 await self._hand_back_strays()
+                await self._end_head_starts()
                 await self._announce_delays()
             await asyncio.sleep(LOOK_EVERY_S)
 
@@ -77,6 +82,12 @@ class Recovery:
 
         if before & self._strays:
             await self._store.write(hand_them_back)
+
+    async def _end_head_starts(self) -> None:
+        kept, now = await self._roll.kept_jobs(), monotonic()
+        self._kept_since = {job_id: self._kept_since.get(job_id, now) for job_id in kept}
+        if late := [job_id for job_id, since in self._kept_since.items() if now - since >= HEAD_START_S]:
+            await self._roll.offer_to_all(late)
 
     async def _announce_delays(self) -> None:
         """If a job is still there at the second look, then no other node has room for it either."""

@@ -3,11 +3,12 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Hashable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import date, timedelta
 from pathlib import Path
 from typing import TypeVar
 
+from botyard.common.errors import BotyardError
 from botyard.common.threads import in_thread
 from botyard.runtime.contexts import CallContext
 from botyard.runtime.facilities import Facilities
@@ -15,7 +16,8 @@ from botyard.runtime.folders.disk import Disk
 from botyard.runtime.folders.granted import off_limits, overlap
 from botyard.runtime.folders.snapshots import Snapshots
 from botyard.store import Transaction
-from botyard.store.originals import ORIGINALS_FILE, open_originals
+from botyard.store.jobs import SILENCE_S
+from botyard.store.originals import ORIGINALS_FILE, NoCopy, open_originals
 from botyard.store.records import Edit
 from botyard.tools import ToolError
 
@@ -23,6 +25,15 @@ T = TypeVar("T")
 
 KEEP_EDITS = timedelta(days=7)
 HEARTBEAT_S = 1
+POLL_S = 0.1
+
+
+class OnAnotherNode(BotyardError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"The copies to restore are not in this node's {ORIGINALS_FILE}. "
+            "For /undo, every node needs .botyard on one shared volume."
+        )
 
 
 @asynccontextmanager
@@ -99,12 +110,25 @@ class History:
             await rival.wait()
         self._busy[folder] = asyncio.Event()
         try:
-            for edit in await self._facilities.store.read(lambda tx: tx.edits.find(after=None)):
+            for edit in await self._cut_short(folder):
                 if Path(edit.folder).is_relative_to(folder):
-                    await self.close_edit(edit, until=edit.running_at + 2 * HEARTBEAT_S)
+                    with suppress(OnAnotherNode):
+                        await self.close_edit(edit, until=edit.running_at + 2 * HEARTBEAT_S)
             yield
         finally:
             self._busy.pop(folder).set()
+
+    async def _cut_short(self, folder: Path) -> list[Edit]:
+        """The open edits that touch the folder, once those that other nodes are running have ended."""
+        store = self._facilities.store
+        while True:
+            found = await store.read(lambda tx: tx.edits.find(after=None))
+            edits = [edit for edit in found if overlap(folder, Path(edit.folder))]
+            if not store.database.is_shared or all(
+                time.time() - each.running_at > SILENCE_S for each in edits
+            ):
+                return edits
+            await asyncio.sleep(POLL_S)
 
     async def close_edit(self, edit: Edit, until: float | None = None) -> None:
         keys = await self.with_snapshots(
@@ -126,6 +150,11 @@ class History:
             with open_originals(facilities.state_folder, today) as originals:
                 return work(Snapshots(Disk(folder, off_limits(facilities)), originals, kept))
 
-        result = await in_thread(in_transaction)
+        try:
+            result = await in_thread(in_transaction)
+        except NoCopy:
+            if facilities.store.database.is_shared:
+                raise OnAnotherNode from None
+            raise
         known.update(kept)  # Only now are those copies committed.
         return result

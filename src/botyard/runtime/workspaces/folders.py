@@ -52,11 +52,17 @@ async def workspace_of(facilities: Facilities, setup: Setup, conversation: Conve
 async def folder_of(facilities: Facilities, setup: Setup, workspace: Workspace) -> Path:
     """Filled from its template, if this is its first use."""
     paths = await in_thread(lambda: Paths.of(facilities, workspace))
-    if not await in_thread(paths.work.is_dir):
+    is_here = await in_thread(paths.work.is_dir)
+    if workspace.filled and not is_here and facilities.store.database.is_shared:
+        raise BotyardError(
+            f"The files of the workspace {workspace.id} are not on this node, and were left as they are. "
+            "Every node needs the workspaces on one shared volume. If they are lost, use a new workspace."
+        )
+    if not (is_here and workspace.filled):
         await fill(facilities, paths, bot_of(setup, workspace.bot).workspaces.template(workspace.template))
         repository = await in_thread(lambda: is_repository(paths.work))
         await facilities.store.write(
-            lambda tx: tx.workspaces.update(workspace, repository=repository, used_at=tx.now)
+            lambda tx: tx.workspaces.update(workspace, filled=True, repository=repository, used_at=tx.now)
         )
         await tidy(facilities, setup)
     return paths.work

@@ -90,4 +90,9 @@ async def _remove(facilities: Facilities, workspace: Workspace) -> None:
 
 
 def _remove_folder(facilities: Facilities, workspace: Workspace) -> None:
-    remove_tree(Paths.of(facilities, workspace).top)
+    top = Paths.of(facilities, workspace).top
+    if workspace.filled and facilities.store.database.is_shared and not top.exists():
+        log.warning(
+            "The deleted workspace's folder is not on this node. If another has it, remove it: %s", top
+        )
+    remove_tree(top)

@@ -23,9 +23,16 @@ _OUR_ADDITIONS = """
         ADD leads_since timestamptz;
     -- Without it, finding a job takes seconds once thousands are waiting for their locks.
     CREATE INDEX botyard_jobs_by_lock ON procrastinate_jobs (lock, id) WHERE status IN ('todo', 'doing');
+    CREATE TABLE botyard_keepers (lock text PRIMARY KEY, node text NOT NULL, since timestamptz NOT NULL);
     CREATE TABLE botyard_job_version AS SELECT ''::text AS migration;
 """
-_TABLES = ["procrastinate_jobs", "procrastinate_workers", "procrastinate_events", "botyard_job_version"]
+_TABLES = [
+    "procrastinate_jobs",
+    "procrastinate_workers",
+    "procrastinate_events",
+    "botyard_keepers",
+    "botyard_job_version",
+]
 
 
 def have_workers(connection: sa.Connection) -> bool:

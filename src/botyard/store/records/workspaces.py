@@ -19,6 +19,8 @@ class Workspace:
     """The provider's `folder` when it was made, so that a change of that loses no files."""
     lasting: bool = False
     """It was asked for by itself, and stays until it is deleted."""
+    filled: bool = False
+    """Its folder has been made, though perhaps on another node's disk."""
     repository: bool = False
     """Whether it was a git repository when we last looked."""
     full: bool = False

@@ -26,7 +26,7 @@ async def stored_address(context: CallContext, session: Session) -> str:
 
 
 async def current_address(context: CallContext, session: Session) -> str:
-    tab = context.facilities.get(Pool).peek(context, session)
+    tab = await context.facilities.get(Pool).peek(context, session)
     if tab and host_of(tab.page.url):
         return Passwords(context).masked(tab.page.url)
     return await stored_address(context, session)
@@ -37,7 +37,7 @@ async def hosts_acted_on(context: CallContext, steps: Sequence[Step], session: S
     gotos = [step.url for step in steps if step.action == "goto"]
     hosts = {host_of(str(check_url(url, context.reach, HTTP))) for url in gotos}
     if here := list(takewhile(lambda step: step.action != "goto", steps)):
-        tab = context.facilities.get(Pool).peek(context, session)
+        tab = await context.facilities.get(Pool).peek(context, session)
         current = await current_address(context, session)
         if not host_of(current):
             raise ToolError("No page is open. Give a url.")

@@ -60,10 +60,10 @@ class Pool:
                 await self._close_tab(key)
             await self._stop()
 
-    def peek(self, context: CallContext, session: Session) -> Tab | None:
+    async def peek(self, context: CallContext, session: Session) -> Tab | None:
         """The conversation's page, if it is open."""
         tab = self._tabs.get(TabKey(context.conversation_id, session))
-        return tab if tab and tab.is_open else None
+        return tab if tab and tab.is_open and await self._was_last_here(context.conversation_id) else None
 
     @asynccontextmanager
     async def tab(self, context: CallContext, session: Session) -> AsyncIterator[Tab]:
@@ -81,6 +81,7 @@ class Pool:
         key = TabKey(context.conversation_id, session)
         async with self._changing:
             running = await self._start()
+            await self._bring_here(key.conversation)
             if key not in self._tabs:
                 await self._make_room()
             profile = await self._profile(running.browser, context, session)
@@ -91,6 +92,18 @@ class Pool:
                 tab = self._tabs[key] = await Tab(profile, running.spool, self._clock.now()).open()
             tab.used_at = tab.wanted_at = self._clock.now()
             return tab
+
+    async def _was_last_here(self, conversation: str) -> bool:
+        """If it has since browsed on another node, then its pages here are not what the model last saw."""
+        return await self._facilities.store.read(lambda tx: tx.jobs.is_kept_here(conversation))
+
+    async def _bring_here(self, conversation: str) -> None:
+        store = self._facilities.store
+        if store.database.is_shared:
+            if not await self._was_last_here(conversation):
+                for key in [key for key in self._tabs if key.conversation == conversation]:
+                    await self._close_tab(key)
+            await store.write(lambda tx: tx.jobs.keep_here(conversation))
 
     async def _start(self) -> chromium.Chromium:
         if self._chromium and not await self._chromium.answers():

@@ -66,7 +66,7 @@ class Vault:
 
     def _seal(self, tx: Transaction, saved: Saved) -> Saved:
         plain = json.dumps([saved.edition, list(saved.entries.items())])
-        sealed = self._sealer.seal(plain)
+        sealed = self._sealer.seal(tx, plain)
         tx.logins.delete(bot=self._bot)
         tx.logins.add(Login(bot=self._bot, sealed=sealed, updated_at=tx.now))
         return saved

@@ -113,10 +113,13 @@ class Folders:
             for collection, spec in self.bot.knowledge.items()
         }
         pages = {(page.collection, page.name): page for page in stored if page.kind == "folder"}
+        # A node that lacks a folder must not take its pages from the nodes that have it.
+        is_shared = self.facilities.store.database.is_shared
+        unseen = {collection for collection, found in surveys.items() if is_shared and not found.disk}
         await _a_few_at_once(
             self.facilities.store.write(partial(delete, page=page))
             for (collection, name), page in pages.items()
-            if name not in surveys.get(collection, Survey()).documents
+            if collection not in unseen and name not in surveys.get(collection, Survey()).documents
         )
         await _a_few_at_once(self._readings(surveys, pages))
         return surveys

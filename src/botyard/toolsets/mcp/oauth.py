@@ -116,7 +116,7 @@ class _SealedStore:
             name = f"{self._prefix}{key}"
             tx.credentials.delete(name=name)
             if value is not None:
-                sealed = self._facilities.sealer.seal(_remembered(value))
+                sealed = self._facilities.sealer.seal(tx, _remembered(value))
                 tx.credentials.add(Credential(name=name, sealed=sealed, updated_at=tx.now))
             return True
 

@@ -200,6 +200,7 @@ def upgrade() -> None:
         sa.Column("provider", sa.Text, nullable=False),
         sa.Column("location", sa.Text, nullable=False),
         sa.Column("lasting", sa.Boolean, nullable=False),
+        sa.Column("filled", sa.Boolean, nullable=False),
         sa.Column("repository", sa.Boolean, nullable=False),
         sa.Column("full", sa.Boolean, nullable=False),
         sa.Column("deleted", sa.Boolean, nullable=False),
