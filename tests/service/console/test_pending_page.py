@@ -6,6 +6,7 @@ from botyard.channel import OutcomeUnknown, Undeliverable
 from botyard.common.errors import BotyardError
 from botyard.runtime import pending, retrying
 from botyard.runtime.parts import REPEAT_MARK
+from botyard.service.console import paging
 from botyard.testing.script import Call, Fail
 from botyard.testing.server import until
 from harness import STRANGER
@@ -186,3 +187,19 @@ async def test_failures_are_dismissed_singly_or_all_at_once(serve):
             assert await press(bot, client, wrong, "retry") == 400
         await client.post("/pending/dismiss-all")
     assert await bot.read(retrying.failures) == []
+
+
+async def test_a_long_list_is_paged(serve, monkeypatch):
+    monkeypatch.setattr(paging, "SIZE", 1)
+    bot = await open_shop(serve)
+    for order, speaker in ((71, "mia"), (72, "max")):
+        bot.model.queue(Call("shop__refund", order=order))
+        await bot.say("Refund", by=speaker)
+        await bot.advance(1)
+    async with visiting(bot.yard) as client:
+        pages = [(await client.get(f"/pending?page={number}")).text for number in (1, 2, 3)]
+    assert [("mem:mia" in each, "mem:max" in each, ">Next<" in each) for each in pages] == [
+        (True, False, True),
+        (False, True, False),
+        (False, False, False),
+    ]

@@ -11,12 +11,13 @@ from botyard.common.words import OPERATOR, TERMINAL, Address
 from botyard.runtime import approvals, pending, retrying, waits
 from botyard.runtime.approvals import Decision
 from botyard.runtime.setup import Setup
+from botyard.service.console.paging import Paged
 from botyard.service.console.visit import Visiting
 from botyard.store import Transaction, browsing
 from botyard.store.records import Conversation, Wait
 
 MOST_SHOWN = 50
-"""Of each of waits, pairings and failures."""
+"""Of the waits under one conversation."""
 
 router = APIRouter(prefix="/pending")
 
@@ -51,16 +52,18 @@ def asked_under(tx: Transaction, setup: Setup, root: Conversation) -> list[Asked
 
 
 @router.get("")
-async def show(visit: Visiting) -> Response:
+async def show(visit: Visiting, paging: Paged) -> Response:
+    part = paging.part
+
     def look(tx: Transaction) -> dict[str, Any]:
+        open_waits = browsing.waits_for_people(tx, part.stop)[part]
         return {
-            "requests": [asked(tx, visit.setup, each) for each in browsing.waits_for_people(tx, MOST_SHOWN)],
-            "pairings": tx.pairings.newest(MOST_SHOWN, approved=False, denied=False),
-            "failures": retrying.failures(tx, MOST_SHOWN),
-            "total": browsing.count_awaiting(tx),
+            "requests": [asked(tx, visit.setup, each) for each in open_waits],
+            "pairings": tx.pairings.newest(part.stop, approved=False, denied=False)[part],
+            "failures": retrying.failures(tx, part.stop)[part],
         }
 
-    return visit.page("pending.html", **await visit.read(look))
+    return visit.page("pending.html", paging=paging, **await visit.read(look))
 
 
 @router.post("/dismiss-all")
