@@ -9,7 +9,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from botyard.common.threads import in_thread
-from botyard.common.words import API, CONSOLE, TERMINAL
+from botyard.common.words import API, CONSOLE, TERMINAL, Origin
 from botyard.runtime import logbook, media
 from botyard.runtime.inbox import UNATTENDED
 from botyard.runtime.sessions.overview import standing
@@ -33,6 +33,7 @@ router = APIRouter(prefix="/conversations")
 class Listed:
     conversation: Conversation
     title: str
+    status: str
     latest: Input | None
 
     @classmethod
@@ -40,11 +41,17 @@ class Listed:
         entry = tx.entries.last(conversation_id=conversation.id)
         latest = tx.inputs.first(id=entry.input_id) if entry and entry.input_id else None
         latest = latest or tx.inputs.last(conversation_id=conversation.id)
-        return cls(conversation, _title(conversation, latest), latest)
+        status = standing(tx, conversation).status if conversation.kind == "session" else conversation.status
+        return cls(conversation, _title(conversation, latest), status, latest)
 
     @property
     def glimpse(self) -> str:
-        return in_brief(logbook.task_of(self.latest), 240) if self.latest else ""
+        if self.latest is None:
+            return ""
+        words = in_brief(logbook.task_of(self.latest), 240)
+        return (
+            f"Handoff from {self.latest.source}: {words}" if self.latest.origin is Origin.HANDOFF else words
+        )
 
 
 @router.get("")
