@@ -5,16 +5,21 @@ from dataclasses import dataclass, field, replace
 from html.parser import HTMLParser
 from textwrap import dedent
 
+from harness import Harness
 from visiting import visiting
 
-HEAD = """\
+_HEAD = """\
 id: desk
 instructions: Help.
 timezone: UTC
 owners: ["mem:olga"]
 channels: {mem: {allow: [mia]}}
-yard: {drain: 0s, http: {port: 0}, search: {embeddings: false}}
+yard: {drain: 0s, http: {port: 0}, search: {embeddings: false}, database: "URL"}
 """
+
+
+def head():
+    return _HEAD.replace("URL", Harness.database_url)
 
 
 @dataclass
@@ -72,7 +77,7 @@ class Page(HTMLParser):
 async def operating(serve, bot_yaml="", files=None):
     """A bot whose file is written as it is given, comments and all, and a way to open its console's pages."""
     bot = await serve("yard: {drain: 0s, http: {port: 0}}", files)
-    bot.write("bot.yaml", HEAD + dedent(bot_yaml))
+    bot.write("bot.yaml", head() + dedent(bot_yaml))
     await bot.restart()
     async with visiting(bot.yard) as client:
 
@@ -85,4 +90,4 @@ async def operating(serve, bot_yaml="", files=None):
 
 
 def written(bot):
-    return (bot.root / "bot.yaml").read_text().removeprefix(HEAD)
+    return (bot.root / "bot.yaml").read_text().removeprefix(head())

@@ -9,7 +9,7 @@ from botyard.policy.binding import CORE_PRESET
 from botyard.resources import Target
 from botyard.store.records import ANYONE, Grant
 from mcp_servers import plain
-from operating import HEAD, operating, written
+from operating import head, operating, written
 
 TOOLS = "/agents/desk/desk/tools"
 
@@ -87,7 +87,7 @@ async def test_a_first_change_keeps_the_core_preset(serve, agent):
         assert {each for each in offered(bot, agent) if not each.startswith("files__")} == before
         assert "files__read_file" in offered(bot, agent)
 
-        bot.write("bot.yaml", HEAD + "agents: {aide: {instructions: Aid.}}\n")
+        bot.write("bot.yaml", head() + "agents: {aide: {instructions: Aid.}}\n")
         await (await page(url)).form("/choose", "web").send(tool=["web__web_fetch"])
         assert offered(bot, agent) == before - {"web__web_search"}
 
@@ -119,7 +119,7 @@ async def test_one_tool_is_taken_from_all_and_an_overlapping_toolset_keeps_its_h
         await form.send(tool=[each for each in form.fields["tool"] if each != "misc__hash"])
         assert offered(bot) == before - {"misc__hash"}
 
-        bot.write("bot.yaml", HEAD + yaml.replace("all", "{id: all, hosts: [a.example]}"))
+        bot.write("bot.yaml", head() + yaml.replace("all", "{id: all, hosts: [a.example]}"))
         await (await page(TOOLS)).form("/bind").send(toolset="research")
         assert toolbox(bot).offered["web__web_fetch"].binding.hosts == ["a.example"]
         assert "also come through research" in (await page(TOOLS)).text
@@ -128,13 +128,13 @@ async def test_one_tool_is_taken_from_all_and_an_overlapping_toolset_keeps_its_h
 async def test_an_edit_by_hand_is_never_overwritten(serve):
     async with operating(serve, "toolsets: [misc, web]\n") as (bot, page):
         drawn, by_hand = await page(TOOLS), "toolsets: [files, {id: web, tools: [web_fetch]}, misc]\n"
-        bot.write("bot.yaml", HEAD + by_hand)
+        bot.write("bot.yaml", head() + by_hand)
         assert "edited meanwhile" in await drawn.form("/choose", "web").send(400, tool=["web__http_request"])
         await drawn.form("/unbind", "misc").send()
         assert written(bot) == by_hand.replace(", misc", "")
 
         await page(TOOLS)
-        bot.write("bot.yaml", HEAD + "toolsets: [fils]\n")
+        bot.write("bot.yaml", head() + "toolsets: [fils]\n")
         assert "unknown toolset 'fils'" in (await page(TOOLS)).text
         assert "unknown toolset 'fils'" in await drawn.form("/bind").send(400, toolset="misc")
 
@@ -144,7 +144,7 @@ async def test_an_edit_that_would_break_the_yard_is_refused_in_the_loaders_words
     async with operating(serve, yaml) as (bot, page):
         assert "anchor" in await (await page(TOOLS)).form("/choose").send(400, tool=["web__web_fetch"])
         yaml = "toolsets: [{id: web, aliases: {web_fetch: grab}}]\npermissions: {grab: deny}\n"
-        bot.write("bot.yaml", HEAD + yaml)
+        bot.write("bot.yaml", head() + yaml)
         assert "no tool 'grab'" in await (await page(TOOLS)).form("/unbind").send(400)
         assert written(bot) == yaml
 
@@ -160,7 +160,7 @@ async def test_what_lives_in_the_database_is_changed_there(serve):
         assert (offered(bot), "misc__calculate" in offered(bot, "aide")) == ({"misc__hash"}, True)
         assert written(bot) == "toolsets: []\n"
 
-        bot.write("bot.yaml", HEAD)
+        bot.write("bot.yaml", head())
         await (await page(TOOLS)).form("/unbind").send()
         assert offered(bot) == set()
 

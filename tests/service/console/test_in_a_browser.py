@@ -99,7 +99,14 @@ async def approving(chat, pending, overview, model):
     await pending.goto("/pending")
     await say(chat, model, "Multiply", Call("misc__calculate", expression="6*7"), "It is 42.")
     await expect(overview.locator("#parked strong")).to_have_text("1")
-    await pending.get_by_role("button", name="Approve").click()
+    approve = pending.get_by_role("button", name="Approve")
+    await expect(approve).to_be_visible()
+    for key in ("Tab", "Enter", "Tab", "Tab"):  # Past the menu, and the link to the chat.
+        await pending.keyboard.press(key)
+    await expect(approve).to_be_focused()
+    await pending.keyboard.press("Enter")
+    await expect(pending.locator("#pending")).to_contain_text("Nothing awaits you")
+    await expect(pending.locator("#pending")).to_be_focused()
     await expect(chat.get_by_text("It is 42.").first).to_be_in_viewport()
     await expect(chat.get_by_role("button", name="Approve")).to_have_count(0)
     assert model.requests[-1].results[0].text == "42"
@@ -108,9 +115,9 @@ async def approving(chat, pending, overview, model):
 async def rebinding(chat, tools, model):
     await tools.goto("/agents/desk/desk/tools")
     misc = tools.locator("#binding-misc-0")
-    await misc.locator("summary").click()
-    await misc.get_by_role("checkbox", name="calculate").uncheck()
-    await misc.get_by_role("button", name="Save").click()
+    await misc.locator("summary").press("Enter")
+    await misc.get_by_role("checkbox", name="calculate").press("Space")
+    await misc.get_by_role("button", name="Save").press("Enter")
     await expect(misc.locator("summary")).to_contain_text(re.compile(r"\d+ of \d+ tools"))
     before = set(model.requests[-1].tools)
     await say(chat, model, "And now?", "No sums.")

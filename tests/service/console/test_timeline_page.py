@@ -8,8 +8,9 @@ from botyard.common.images import Image
 from botyard.common.words import OPERATOR
 from botyard.runtime import logbook, media, pending
 from botyard.service.console import paging
+from botyard.service.console.pages import conversations
 from botyard.store.stretches import Stretch
-from botyard.testing.script import Call, Fail
+from botyard.testing.script import SUMMARY, Call, Fail
 from harness import OTHER
 from refund_desk import SCRIPTED, open_shop
 from visiting import ANY_PORT, visiting
@@ -99,6 +100,22 @@ async def test_the_pages_of_a_timeline_add_up_to_the_whole(serve):
     assert paged == whole
 
 
+async def test_earlier_leads_back_past_a_summary_to_a_failure(serve, monkeypatch):
+    monkeypatch.setattr(conversations, "ENTRIES_PER_PAGE", 4)
+    bot = await open_shop(serve, more="limits: {history: 6}")
+    for number in range(6):
+        bot.model.queue(Fail(400) if number == 0 else "Heard.")
+        await bot.say(f"Message {number}")
+    here = f"/conversations/{(await the_chat(bot)).id}"
+    async with visiting(bot.yard) as client:
+        pages = [await client.get(here)]
+        while earlier := re.search(r'rel="prev" href="([^"]+)', pages[0].text):
+            pages.insert(0, await client.get(here + earlier[1]))
+    whole = " ".join(map(words, pages))
+    assert re.findall(r"Message (\d)", whole) == list("012345")
+    assert ("The turn failed" in words(pages[0]), f"as this summary {SUMMARY}" in whole) == (True, True)
+
+
 async def test_a_child_is_linked_both_ways(serve):
     bot = await open_shop(serve)
     bot.model.queue(Call("system__invoke_agent", agent_id="billing", prompt="Look."), "Seen.", "Done.")
@@ -135,6 +152,8 @@ async def test_graph_nodes_rulings_and_images_are_told_in_words(serve):
         for path in ("/conversations", f"/conversations/{node.leads_to}"):
             told = words(await client.get(path))
             assert ("Graph node add" in told, '"node"' in told) == (True, False)
+        await bot.yard.store.write(lambda tx: tx.media.delete(id=1))
+        assert "Images no longer held: 1" in words(await client.get(page.url))
 
 
 async def test_the_list_is_by_activity_filtered_and_paged(serve, monkeypatch):
@@ -192,3 +211,11 @@ async def test_a_session_is_started_shown_and_cancelled(serve):
         cancel = f"/sessions/{timeline.rpartition('/')[2]}/cancel"
         assert [(await client.post(cancel, headers=SCRIPTED)).status_code for _ in "12"] == [200, 400]
         assert "Refund something" in (await client.get("/sessions?status=cancelled")).text
+
+
+async def test_the_list_does_not_give_a_handoffs_note_as_the_persons_words(serve):
+    bot = await open_shop(serve)
+    bot.model.queue(Call("system__switch_to_agent", agent_id="billing", prompt="Refund 7"), "On it.")
+    await bot.say("It broke")
+    async with visiting(bot.yard) as client:
+        assert "Chat with Mia Handoff from desk: Refund 7" in words(await client.get("/conversations"))

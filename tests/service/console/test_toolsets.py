@@ -1,7 +1,7 @@
 import json
 
 from mcp_servers import plain
-from operating import HEAD, operating, written
+from operating import head, operating, written
 
 
 async def test_a_named_toolset_is_created_edited_and_deleted(serve):
@@ -36,7 +36,7 @@ async def test_one_in_a_file_keeps_its_comments_and_an_edit_by_hand(serve):
         form = (await page("/toolsets/sums/edit")).form("/edit")
         await form.send(tool=["misc__hash", "misc__calculate"])
         assert written(bot) == yaml.replace("uuid_v4", "misc__calculate")
-        bot.write("bot.yaml", HEAD + yaml.replace("uuid_v4", "web_fetch"))
+        bot.write("bot.yaml", head() + yaml.replace("uuid_v4", "web_fetch"))
         assert "edited meanwhile" in await form.send(400)
 
 
