@@ -23,6 +23,7 @@ from botyard.runtime.setup import Setup
 from botyard.runtime.triggers import alarm
 from botyard.runtime.triggers.firing import look_at_queue
 from botyard.runtime.watches import looking
+from botyard.runtime.workspaces import removing
 from botyard.store import StoreError, Transaction, gauges
 from botyard.store.line import Unreachable
 from botyard.store.records import Due, Event
@@ -128,6 +129,7 @@ class Scheduler:
             await self._store.write(fire)
             if due.kind == "tidy":
                 await forget_old_originals(self._facilities)
+                await removing.tidy(self._facilities, self._setup())
         except Unreachable:
             raise  # It is as due as ever when the database returns.
         except Exception:

@@ -10,6 +10,7 @@ from botyard.runtime.remembering.forgetting import forget
 from botyard.runtime.workspaces import add_workspace, folder_of
 from botyard.runtime.workspaces.removing import delete_workspace
 from botyard.testing.script import Call
+from botyard.testing.server import until
 from botyard.toolsets.workspace.trial import try_workspaces
 from repositories import Repository
 from sandboxing import needs_bubblewrap
@@ -109,6 +110,15 @@ async def test_old_workspaces_go_unless_they_last_or_are_in_use(serve):
         await bot.advance(3 * DAY)
         await filled(bot, await added(bot))
         assert (old.parent.exists(), lasting.exists(), parked.exists()) == (False, True, True)
+
+
+async def test_an_old_workspace_goes_although_no_other_is_used(serve):
+    bot = await serve("workspaces: {providers: {default: {keep_for: 2d}}}")
+    old = await filled(bot, await added(bot))
+    await bot.advance(DAY)
+    assert old.exists()
+    await bot.advance(2 * DAY)
+    await until(lambda: not old.parent.exists())
 
 
 async def test_a_finished_session_that_set_a_wake_finds_its_files_when_it_wakes(serve):
