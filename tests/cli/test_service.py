@@ -33,6 +33,21 @@ async def test_tool_list_and_call_speak_json(botyard):
         assert "swordfish" not in failed.out + failed.err
 
 
+@pytest.mark.parametrize(
+    ("words", "field"),
+    [
+        ("tool call hash --args swordfish", "principal"),
+        ("tool list --principal local --swordfish", None),
+        ("events watch --principal", None),
+    ],
+)
+async def test_a_mistake_in_the_options_is_json_too(botyard, words, field):
+    failed = await botyard(*words.split())
+    error = json.loads(failed.out)["error"]
+    assert (failed.status, error["code"], error["field"]) == (1, "invalid_arguments", field)
+    assert "swordfish" not in failed.out + failed.err
+
+
 async def test_the_official_client_lists_and_calls_tools_until_access_is_taken_away(botyard):
     botyard.write_bot(SCRIPTS)
     await botyard("tool", "call", "task_create", "--principal", "api:cd", "--args", '{"title": "Theirs"}')

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
+from typer.core import TyperCommand
 
 from botyard.cli.app import HERE, AsJson, Directory, group, in_yard
 from botyard.common.errors import BotyardError
@@ -35,7 +36,25 @@ tool_app = group("List and call tools as a principal, with JSON in and out.")
 events_app = group("Follow what changes, as JSON lines.")
 
 
-@tool_app.command("list")
+class _ForScripts(TyperCommand):
+    """A mistake in the options is an error like any other. The parser's own words would quote a value."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except typer.TyperException as error:
+            from botyard.service.errors import ServiceError
+
+            if wrong := getattr(error, "param", None):
+                why = f"{wrong.get_error_hint()} is missing or not valid."
+            else:
+                why = "The command has a stray argument, or an option that is unknown or lacks its value."
+            advice = f"See `{ctx.command_path} --help`."
+            _print(ServiceError("invalid_arguments", f"{why} {advice}", wrong and wrong.name).as_json())
+            raise typer.Exit(1) from None
+
+
+@tool_app.command("list", cls=_ForScripts)
 def list_tools(
     principal: Principal,
     bot: Bot = None,
@@ -54,10 +73,8 @@ def list_tools(
     _run(directory, work)
 
 
-# The parser's own complaint about a stray argument would quote it.
-@tool_app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+@tool_app.command(cls=_ForScripts)
 def call(
-    context: typer.Context,
     name: Annotated[str, typer.Argument(metavar="NAME", help="A tool's id or bare name.")],
     principal: Principal,
     args: Annotated[str, typer.Option("--args", metavar="JSON", help="An object, or - for stdin.")] = "{}",
@@ -67,15 +84,13 @@ def call(
     as_json: AsJson = True,
     directory: Directory = HERE,
 ) -> None:
-    """Call a tool, and print {"result": …} or {"error": …}."""
-    from botyard.service.errors import ServiceError
+    """Call a tool, and print {"result": …} or {"error": …}.
 
+    Give its arguments as one quoted object: --args '{"key": "value"}'
+    """
     arguments = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape") if args == "-" else args
 
     async def work(yard: "Yard") -> None:
-        if context.args:
-            advice = """Give the tool's as one quoted object: --args '{"key": "value"}'."""
-            raise ServiceError("invalid_arguments", f"The command has a stray argument or option. {advice}")
         result = await _service(yard, principal, bot, manager, expose).call(name, arguments)
         _print({"result": result.value})
 
@@ -104,7 +119,7 @@ def serve(
     _run(directory, work, errors_to=sys.stderr)
 
 
-@events_app.command()
+@events_app.command(cls=_ForScripts)
 def watch(
     principal: Principal,
     conversation: Annotated[str | None, typer.Option(metavar="C", help="Only this one's events.")] = None,
