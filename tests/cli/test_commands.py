@@ -133,3 +133,12 @@ async def test_schedules_are_previewed_listed_and_paused(botyard):
     assert (await botyard("schedule", "pause", "digest")).out == "Paused `digest`.\n"
     (row,) = json.loads((await botyard("schedule", "list", "--json")).out)
     assert (row["owner"], row["state"], row["when"]) == ("bot:desk", "paused", "cron 0 0 * * *")
+
+
+async def test_the_list_says_why_a_removed_bots_schedule_will_not_run(botyard):
+    botyard.write_bot()
+    (scout := botyard.root / "bots/scout.yaml").parent.mkdir()
+    scout.write_text("instructions: Watch.\nschedules: {id: look, every: 1d, text: Up}")
+    assert "no longer" not in (await botyard("schedule", "list")).out
+    scout.unlink()
+    assert "Its bot is no longer in the yard." in (await botyard("schedule", "list")).out

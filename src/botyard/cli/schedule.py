@@ -25,6 +25,7 @@ app = group("List, change and preview schedules.")
 @app.command("list")
 def list_(bot: Bot = None, as_json: AsJson = False, directory: Directory = HERE) -> None:
     """List the active and paused schedules."""
+    from botyard.runtime.schedules.firing import why_it_cannot_run
 
     def rows(tx: "Transaction", setup: "Setup") -> list[dict[str, Any]]:
         return [
@@ -37,7 +38,7 @@ def list_(bot: Bot = None, as_json: AsJson = False, directory: Directory = HERE)
                 "next": _local(each.trigger.next_at, each.timing.zone),
                 "last": last.outcome if (last := tx.firings.last(trigger_id=each.trigger.id)) else "",
                 "does": each.subscription.text,
-                "note": each.trigger.why_paused,
+                "note": each.trigger.why_paused or why_it_cannot_run(tx, setup, each) or "",
             }
             for manager in _managers(tx, setup, bot)
             for each in manager.visible()
