@@ -19,8 +19,8 @@ DEVICES = ("--proc", "/proc", "--dev", "/dev")
 def find() -> str:
     if sys.platform != "linux":
         raise BotyardError(
-            "A sandbox for its grants can be made only on Linux. "
-            "Run the yard on Linux, or remove the grants to run it with no sandbox."
+            "A sandbox can be made only on Linux. Run the yard there or, to run with no sandbox, "
+            "remove a toolset's grants or give a workspace provider `sandbox: none`."
         )
     if not (bwrap := shutil.which("bwrap")):
         raise BotyardError("The sandbox needs bubblewrap. Install it, as with `apt-get install bubblewrap`.")
