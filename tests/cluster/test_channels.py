@@ -37,3 +37,18 @@ async def test_one_node_holds_a_channel_until_the_other_takes_over(
         await until(lambda: second.yard.links.held(address), timeout=20)
         assert texts(await second.posts_after(fake, fake.say("two"))) == ["re two"]
         assert fake.violations == []
+
+
+async def test_an_adapter_that_fails_to_close_still_lets_go(tmp_path, caplog):
+    async with Stage(tmp_path) as node:
+        adapter = node.adapter(await node.serve(SLACK))
+        close = adapter.close
+
+        async def close_badly():
+            await close()
+            raise AttributeError("session")
+
+        adapter.close = close_badly
+        await node.stop()
+    assert "could not be closed" in caplog.text
+    assert "down:" not in caplog.text

@@ -17,8 +17,11 @@ MARKDOWN = MarkdownIt("js-default", {"breaks": True})  # It escapes raw HTML.
 class Matrix(channel.Channel[Settings]):
     prepare = staticmethod(channel.tables_as_text)
 
-    async def run(self) -> None:
+    def __init__(self, settings: Settings, host: channel.Host) -> None:
+        super().__init__(settings, host)
         self.http = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(60))
+
+    async def run(self) -> None:
         self.me = (await self.call("GET", "account", "whoami"))["user_id"]
         if not (cursor := await self.host.checkpoints()):  # What was said before the first start is skipped.
             await self.host.save(cursor := {"since": (await self.sync({}))["next_batch"]})

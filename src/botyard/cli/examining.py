@@ -17,7 +17,7 @@ from botyard.models.messages import Prompt
 from botyard.policy.binding import Binder
 from botyard.policy.toolbox import Toolbox
 from botyard.runtime.errands.running import remote_for
-from botyard.runtime.links import make_adapter
+from botyard.runtime.links import close_adapter, make_adapter
 from botyard.runtime.machines.diagnosis import diagnose_machine
 from botyard.testing.host import RecordingHost
 from botyard.toolsets.workspace.trial import try_workspaces
@@ -80,7 +80,7 @@ async def _channel(name: str, settings: ChannelSettings) -> list[Diagnosis]:
         try:
             return await asyncio.wait_for(adapter.diagnose(), PATIENCE_S) or [Diagnosis("it has no tests")]
         finally:
-            await adapter.close()
+            await close_adapter(adapter)
     except TimeoutError:
         return [Diagnosis(f"no answer in {PATIENCE_S} s", "Check the network and `api_url`.", fatal=True)]
     except BotyardError as error:

@@ -37,6 +37,14 @@ async def make_adapter(plugin: ChannelPlugin, settings: ChannelSettings, host: H
     return adapter
 
 
+async def close_adapter(adapter: Channel[Any]) -> None:
+    """A failure here must not hide why it was closed: a lost cancellation would keep it going for good."""
+    try:
+        await adapter.close()
+    except Exception:
+        log.exception("%s could not be closed", type(adapter).__name__)
+
+
 @dataclass(frozen=True)
 class Health:
     state: Literal["connecting", "connected", "down", "off"]
@@ -78,6 +86,8 @@ class Link:
     @property
     def health(self) -> Health:
         """The holder's, on any node."""
+        if not self._links.store.is_reachable:
+            return Health("down", "the database is away")
         if self._hold:
             return replace(self._health, holder=self._links.leases.host if self._hold.epoch else "")
         if lease := self._links.leases.seen.get(self._lease):
@@ -124,7 +134,7 @@ class Link:
             announcing.cancel()
             self.connected = self.held = None
             host.close()
-            await adapter.close()
+            await close_adapter(adapter)
 
     def _with_owners_allowed(self) -> ChannelSettings:
         """An adapter may look for missed direct messages from the people in `allow`."""

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from botyard.runtime.parts import REPEAT_MARK
 from botyard.testing.contract.stage import texts
+from botyard.testing.host import RecordingHost
 from botyard.testing.platform import Fault
 
 
@@ -65,3 +66,11 @@ async def test_what_is_written_while_the_bot_is_down_is_answered_when_it_is_back
     await stage.settle()
     answers = sorted((post.text, post.place) for post in fake.posts)
     assert answers == [("re one", direct.place), ("re two", mention.place)]
+
+
+async def test_an_adapter_can_be_closed_without_having_run(stage, chat, fake):
+    """As `botyard doctor` does, and a node that has only stood by."""
+    settings = stage.yard.setup().default.channels[fake.channel]
+    spare = type(stage.adapter(fake))(settings, RecordingHost())
+    await spare.close()
+    assert texts(await chat.say("hello")) == ["re hello"]
