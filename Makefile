@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: chat run test lint docs bench crash cluster pins
+.PHONY: chat run test lint docs bench crash cluster packaging pins
 
 chat: .venv/.installed
 	@$(BIN)/botyard chat
@@ -38,6 +38,10 @@ crash: .venv/.installed
 # Takes about three minutes, on Linux with PostgreSQL's server. For its options: make cluster ARGS=--help
 cluster: .venv/.installed
 	$(BIN)/python -m benchmarks.cluster $(ARGS)
+
+# Takes about ten minutes. For a part of it: make packaging ARGS="wheel git+all"
+packaging:
+	PYTHON=$(PYTHON) scripts/check-packaging $(ARGS)
 
 # Rewrites constraints.txt with the newest versions that pyproject.toml allows.
 pins:
