@@ -37,7 +37,9 @@ async def test_every_line_is_json_with_its_ids_and_no_secret(tmp_path, monkeypat
     (failure,) = [line for line in lines if "Traceback" in line["message"]]
     assert {"bot", "conversation_id", "turn_id", "call_id"} <= failure.keys()
     assert {"printed [secret]", "from a child", "Stopped"} <= {line["message"] for line in lines}
-    assert not any("turn_id" in line for line in lines if line is not failure)
+    (turn,) = [line for line in lines if "turn_id" in line and line is not failure]
+    assert (turn["work"], turn["outcome"], turn["turn_id"]) == ("turn", "ok", failure["turn_id"])
+    assert turn["conversation_id"] == failure["conversation_id"]
     assert "hunter2" not in server.log
     assert "botyard_sk_" not in server.log
 

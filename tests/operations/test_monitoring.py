@@ -10,6 +10,7 @@ from aiohttp import web
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
+from botyard.channel import RateLimited
 from botyard.common import observing, tally
 from botyard.service.http.site import Site
 from botyard.service.monitoring.tracing import traced
@@ -54,7 +55,9 @@ async def test_ready_means_serving_with_a_database_and_alive_means_only_alive(bo
         with patch.object(Store, "is_reachable", False):
             assert await get(f"{site}/readyz") == (503, "the database is away\n")
             assert (await get(f"{site}/healthz"))[0] == 200
-            assert "botyard_database_up 0.0" in (await get(f"{site}/metrics"))[1]
+            _, page = await get(f"{site}/metrics")
+            assert "botyard_database_up 0.0" in page
+            assert total(page, "botyard_channel_state", state="down") == 1
     assert await get(f"{site}/readyz") == (503, "draining\n")
     assert (await get(f"{site}/healthz"))[0] == 200
 
@@ -88,6 +91,16 @@ async def test_work_done_before_the_first_scrape_is_counted_without_names_from_o
     assert total(page, "botyard_channel_state", channel="mem", state="connected") == 1
     assert "made_up" not in page
     assert MEMBER not in page
+
+
+async def test_each_try_to_deliver_is_counted(bot):
+    bot.send_errors.append(RateLimited(0))
+    bot.model.queue("Hello")
+    await bot.say("Hi")
+    async with Site(bot.yard).running() as site:
+        _, page = await get(f"{site}/metrics")
+    assert total(page, "botyard_deliveries_total", channel="mem", outcome="error", error="RateLimited") == 1
+    assert total(page, "botyard_deliveries_total", channel="mem", outcome="ok") == 1
 
 
 def test_series_are_bounded():

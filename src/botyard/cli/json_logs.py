@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from time import monotonic
 
 from botyard.cli.logs import install
 from botyard.common import observing
@@ -15,6 +16,7 @@ from botyard.common.errors import BotyardError
 from botyard.common.logs import get_logger
 
 _IDS = ("bot", "channel", "conversation_id", "turn_id", "call_id", "trace_id")
+_FACTS = "botyard_facts"
 _STANDARD_OUTPUTS = (1, 2)
 
 log = get_logger(__name__)
@@ -28,11 +30,24 @@ class JsonFormatter(logging.Formatter):
             "logger": record.name,
             "message": record.getMessage(),
         }
-        work = observing.current()
-        while work:
-            line |= {name: work.facts[name] for name in _IDS if name in work.facts}
-            work = work.parent
-        return json.dumps(line)
+        return json.dumps(line | getattr(record, _FACTS, _ids_of(observing.current())))
+
+
+def _ids_of(work: observing.Work | None) -> dict[str, observing.Fact]:
+    if work is None:
+        return {}
+    return _ids_of(work.parent) | {name: work.facts[name] for name in _IDS if name in work.facts}
+
+
+@contextmanager
+def _logged_at_its_end(work: observing.Work) -> Iterator[None]:
+    began = monotonic()
+    try:
+        yield
+    finally:
+        facts = _ids_of(work) | work.facts | {"work": work.kind, "seconds": round(monotonic() - began, 3)}
+        level = logging.INFO if work.kind == "turn" else logging.DEBUG
+        log.log(level, "%s ended: %s", work.kind, facts["outcome"], extra={_FACTS: facts})
 
 
 @contextmanager
@@ -40,12 +55,15 @@ def logging_json(*, verbose: bool) -> Iterator[None]:
     """To standard error. The error that ends the process is a line too."""
     handler = logging.StreamHandler(os.fdopen(os.dup(2), "w"))
     install(handler, logging.DEBUG if verbose else logging.INFO, JsonFormatter())
+    observing.observers.append(_logged_at_its_end)
     with _stray_output_logged():
         try:
             yield
         except Exception as error:
             log.critical("%s", error, exc_info=not isinstance(error, BotyardError))
             raise SystemExit(1) from None
+        finally:
+            observing.observers.remove(_logged_at_its_end)
 
 
 @contextmanager

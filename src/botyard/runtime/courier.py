@@ -21,6 +21,7 @@ from botyard.channel import (
 )
 from botyard.common.clock import Clock, backoff
 from botyard.common.logs import get_logger
+from botyard.common.observing import observed
 from botyard.common.words import Address
 from botyard.runtime import escalation
 from botyard.runtime.addresses import DIRECT
@@ -116,8 +117,9 @@ class Courier:
 
     async def _try(self, post: Post, held: Held, failures: _Failures) -> None:
         try:
-            async with held.hold.guarding():
-                await self._deliver(post, held)
+            with observed("delivery", bot=post.bot, channel=post.channel):
+                async with held.hold.guarding():
+                    await self._deliver(post, held)
         except (_Outdated, StoreError):
             raise
         except Exception as error:
