@@ -39,7 +39,7 @@ async def test_a_lease_passes_on_when_its_holder_stops(new_node):
         keeping.cancel()
     assert (old.epoch, new.epoch) == (1, 2)
     with pytest.raises(LeaseLost):
-        await old.write(lambda tx: None)
+        await old.insist(lambda tx: None)
 
 
 async def test_a_node_that_cannot_renew_lets_go_and_is_fenced(new_node, monkeypatch):
@@ -64,7 +64,7 @@ async def test_a_node_that_cannot_renew_lets_go_and_is_fenced(new_node, monkeypa
         async with second.holding("job") as new:
             assert await new.write(lambda tx: tx.leases.current()["job"].epoch) == 2
             with pytest.raises(LeaseLost):
-                await holds[0].write(lambda tx: None)
+                await holds[0].insist(lambda tx: None)
         assert not keeping.done()
         keeping.cancel()
 

@@ -13,9 +13,9 @@ from datetime import UTC, datetime, timedelta
 import aiohttp
 import psycopg
 import pytest
-from contract.stage import settings_for, words, write_yaml
 
 from botyard.runtime.parts import REPEAT_MARK
+from botyard.testing.contract.stage import settings_for, words, write_yaml
 from botyard.testing.discord import FakeDiscord
 from botyard.testing.model_server import FakeModelServer
 from botyard.testing.platform import Fault

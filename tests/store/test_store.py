@@ -60,6 +60,17 @@ def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
     assert (tmp_path / "yard.db").read_text() == "notes " * 100
 
 
+async def test_a_long_queue_is_committed_in_parts_and_an_urgent_write_passes_it(store, monkeypatch):
+    monkeypatch.setattr("botyard.store.store.LONGEST_BATCH_S", 0)
+    queued = [asyncio.create_task(store.write(save(key))) for key in "abc"]
+    await queued[0]
+    await store.write(save("urgent"), urgent=True)
+    await asyncio.gather(*queued)
+    keys = [row.key for row in await store.read(lambda tx: tx.checkpoints.find())]
+    assert keys[-1] == "c"
+    assert [key for key in keys if key != "urgent"] == ["a", "b", "c"]
+
+
 async def test_a_failed_write_leaves_nothing_and_spares_those_committed_with_it(store):
     heard = []
     with store.subscribed(lambda event: heard.append(event.kind)):

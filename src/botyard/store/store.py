@@ -1,12 +1,14 @@
 """Runs transactions, and tells subscribers what they changed."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from functools import partial
+from time import monotonic
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -25,6 +27,8 @@ T = TypeVar("T")
 MOST_SCANS = 2
 """At once."""
 LONGEST_PROMPT_WRITE_S = 8
+LONGEST_BATCH_S = 0.1
+"""Then the rest go in the next commit, so that neither the event loop nor another node waits long."""
 
 log = get_logger(__name__)
 
@@ -65,7 +69,7 @@ class Store:
         self._reading = Line(database, self._engine.connect, tells=True)
         self._disk = ThreadPoolExecutor(1, "store")
         self._scans = asyncio.Semaphore(MOST_SCANS)
-        self._queue: list[_Write] = []
+        self._queue: deque[_Write] = deque()
         self._committing: asyncio.Task[None] | None = None
         self._subscribers: list[Callable[[Event], None]] = []
         newest = self._read(lambda tx: tx.events.last())
@@ -79,10 +83,10 @@ class Store:
     def is_patient(self) -> bool:
         return self._reading.is_patient
 
-    async def write(self, change: Callable[[Transaction], T]) -> T:
-        """Apply a change whole or not at all. It is on disk when this returns."""
+    async def write(self, change: Callable[[Transaction], T], *, urgent: bool = False) -> T:
+        """Apply a change whole or not at all. It is on disk when this returns. An `urgent` one goes first."""
         write = _Write(change, asyncio.get_running_loop().create_future())
-        self._queue.append(write)
+        self._queue.insert(0 if urgent else len(self._queue), write)
         if self._committing is None or self._committing.done():
             self._committing = asyncio.create_task(self._commit_all(), context=Context())
         result: T = await write.future
@@ -198,11 +202,10 @@ class Store:
                 transaction = await self._writing.patiently(
                     partial(self.database.begin_writing, thread=self._disk)
                 )
-                writes, self._queue = self._queue, []  # With those that came while the lock was awaited.
                 events = await self._commit(transaction, writes)
             except Exception as error:
                 if not writes:
-                    writes, self._queue = self._queue, []
+                    writes, self._queue = list(self._queue), deque()
                 failure = f"The database could not be written: {driver_error(error)!r}"
                 for write in writes:
                     write.error = StoreError(failure) if self._writing.is_up else Unreachable(self.database)
@@ -212,7 +215,12 @@ class Store:
             self._publish(events)
 
     async def _commit(self, transaction: sa.RootTransaction, writes: list[_Write]) -> list[Event]:
-        events = [event for write in writes if not write.future.cancelled() for event in self._apply(write)]
+        """Moves from the queue to `writes` those that it takes."""
+        events, deadline = [], monotonic() + LONGEST_BATCH_S
+        while self._queue and (not writes or monotonic() < deadline):
+            writes.append(write := self._queue.popleft())
+            if not write.future.cancelled():
+                events += self._apply(write)
         await asyncio.get_running_loop().run_in_executor(self._disk, transaction.commit)
         return events
 

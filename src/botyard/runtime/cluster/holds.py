@@ -77,6 +77,10 @@ class Hold:
             raise LeaseLost(f"The lease on {self.name} has moved.")
 
     async def write(self, change: Callable[[Transaction], T]) -> T:
+        self.confirm()
+        return await self._write_fenced(change)
+
+    async def _write_fenced(self, change: Callable[[Transaction], T]) -> T:
         def fenced(tx: Transaction) -> T:
             self.check(tx)
             return change(tx)
@@ -94,12 +98,12 @@ class Hold:
     async def _write_with_retries(self, change: Callable[[Transaction], T]) -> T:
         for _ in range(RETRIES if self.epoch else 0):
             try:
-                return await self.write(change)
+                return await self._write_fenced(change)
             except LeaseLost:
                 raise
             except StoreError:
                 await asyncio.sleep(RETRY_PAUSE_S)
-        return await self.write(change)
+        return await self._write_fenced(change)
 
     def _deadline(self) -> float | None:
         return (

@@ -107,7 +107,7 @@ class Leases:
 
     async def _beat(self) -> None:
         """Renew, release and take, all in one write."""
-        until, renewed, taken = await self._store.write(self._settle)
+        until, renewed, taken = await self._store.write(self._settle, urgent=True)
         for name, hold in self._holds.items():
             if name in renewed:
                 hold.extend(until)
