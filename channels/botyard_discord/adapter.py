@@ -44,7 +44,7 @@ class DiscordChannel(Channel[DiscordSettings]):
         await self._client.sign_in()
         people = [entry for entry in self.settings.allow if entry.isdecimal()]
         intake = Intake(self._client, self.host, await Cursors.load(self.host), people)
-        jobs = self._client.listen(), intake.work(), intake.acknowledger.work()
+        jobs = self._client.listen(), intake.work(), intake.keep_committing(), intake.acknowledger.work()
         tasks = {asyncio.create_task(job) for job in jobs}
         try:
             ended, tasks = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -109,6 +109,11 @@ class Intake:
             *_, job = await self._jobs.get()
             await self._persist(job)
 
+    async def keep_committing(self) -> None:
+        """What is read during one commit shares the next, or a slow database would never catch up."""
+        while True:
+            await self._persist(self._cursors.commit)
+
     def _plan(self, priority: int, job: Job) -> None:
         self._jobs.put_nowait((priority, next(self._arrivals), job))
 
@@ -162,10 +167,11 @@ class Intake:
         positions = read_to(source, message.id)
         if source.guild and coverage.complete:
             positions |= heard_until(source.guild, message.created_at)
-        await self._commit(message, source, message.author, positions)
+        await self._pass_on(message, source, message.author, positions)
 
     async def _take_interaction(self, pending: Pending, source: Source, coverage: Coverage) -> None:
         await self._catch_up(source, coverage)
+        await self._cursors.wait_until_committed()
         await self.acknowledger.commit(pending)
 
     async def _source(self, channel: object) -> Source | None:
@@ -195,7 +201,7 @@ class Intake:
             for message in page:
                 if message.author.id not in authors:
                     authors[message.author.id] = await self._with_roles(message)
-                await self._commit(message, source, authors[message.author.id], read_to(source, message.id))
+                await self._pass_on(message, source, authors[message.author.id], read_to(source, message.id))
                 coverage.messages.add(message.id)
             if len(page) < PAGE:
                 return
@@ -208,7 +214,7 @@ class Intake:
                     return await message.guild.fetch_member(message.author.id)
         return message.author
 
-    async def _commit(
+    async def _pass_on(
         self, message: discord.Message, source: Source, author: Author, positions: dict[str, int]
     ) -> None:
         own_id = self._client.own_id

@@ -1,9 +1,9 @@
 """Committing what Slack delivers, in order, and fetching what it has given up delivering."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
-from dataclasses import replace
+from collections.abc import Coroutine
+from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any
 
 from botyard.channel import Host, Incoming, Place, RateLimited, Unavailable, Undeliverable, backoff
@@ -12,6 +12,18 @@ from botyard_slack.cursors import Cursors
 from botyard_slack.reader import Reader, written_in
 from botyard_slack.rendering import key_of
 from botyard_slack.settings import SlackSettings
+
+MOST_IN_A_COMMIT = 100
+
+
+@dataclass
+class _Heard:
+    incoming: Incoming
+    written: Place | None
+    """Where, if it is a message."""
+    ts: str
+    is_settled: bool = False
+    error: Exception | None = None
 
 
 class Intake:
@@ -23,7 +35,9 @@ class Intake:
         self._api = api
         self._reader = reader
         self._cursors = cursors
-        self._queue = asyncio.Lock()
+        self._waiting: list[_Heard] = []
+        self._joining = asyncio.Lock()
+        self._committing = asyncio.Lock()
 
     async def take(self, payload: Json) -> None:
         """Commit whatever the payload holds for the yard. Once this returns, it may be acknowledged."""
@@ -72,34 +86,58 @@ class Intake:
         # Every page of a thread begins with its root, however old.
         return sorted((message for message in messages if message["ts"] > since), key=lambda m: m["ts"])
 
-    async def _commit(self, reading: Coroutine[Any, Any, Incoming]) -> None:
-        async with self._in_order(reading) as incoming:
-            await self._host.receive(incoming)
-
     async def _take_message(self, room: str, message: Json, likely_team: str | None) -> None:
-        if not self._reader.is_spoken(message):
-            return
-        ts, written = message["ts"], written_in(room, message)
-        async with self._in_order(self._reader.message(room, message, likely_team)) as incoming:
-            is_ours = incoming.addressed or not self._settings.settings_in(room, written.thread).mention
-            followed = [p for p in {written, incoming.place} if is_ours or self._cursors.follows(p)]
-            checkpoint: dict[str, str] = {}
-            for place in followed:
-                checkpoint |= self._cursors.checkpoint(place, ts)
-            try:
-                await self._host.receive(replace(incoming, checkpoint=checkpoint))
-            except Exception:
-                self._cursors.open_gap(written)  # Or a later message would move the cursor past this one.
-                raise
-            for place in followed:
-                self._cursors.advance(place, ts)
+        if self._reader.is_spoken(message):
+            reading = self._reader.message(room, message, likely_team)
+            await self._commit(reading, written_in(room, message), message["ts"])
 
-    @asynccontextmanager
-    async def _in_order(self, reading: Coroutine[Any, Any, Incoming]) -> AsyncIterator[Incoming]:
-        """Events look up their names side by side, but are committed in the order in which they came."""
+    async def _commit(
+        self, reading: Coroutine[Any, Any, Incoming], written: Place | None = None, ts: str = ""
+    ) -> None:
+        """Events look up their names side by side, but are committed in the order in which they came.
+
+        Those that come during one commit share the next, or a slow database would never catch up.
+        """
         read = asyncio.create_task(reading)
         try:
-            async with self._queue:
-                yield await read
+            async with self._joining:
+                self._waiting.append(heard := _Heard(await read, written, ts))
         finally:
             read.cancel()
+        async with self._committing:
+            while not heard.is_settled:
+                await self._settle_the_oldest()
+        if heard.error:
+            raise heard.error
+
+    async def _settle_the_oldest(self) -> None:
+        batch, error = self._waiting[:MOST_IN_A_COMMIT], None
+        try:
+            await self._receive(batch)
+        except Exception as failure:
+            error = failure
+        del self._waiting[: len(batch)]
+        for heard in batch:
+            heard.is_settled, heard.error = True, error
+            if error and heard.written:
+                self._cursors.open_gap(heard.written)  # Or a later message would move the cursor past it.
+
+    async def _receive(self, batch: list[_Heard]) -> None:
+        reached = sorted(
+            ((heard.ts, place) for heard in batch for place in self._followed(heard)), key=itemgetter(0)
+        )
+        checkpoint: dict[str, str] = {}
+        for ts, place in reached:
+            checkpoint |= self._cursors.checkpoint(place, ts)
+        *others, last = (heard.incoming for heard in batch)
+        await self._host.receive(*others, replace(last, checkpoint=checkpoint))
+        for ts, place in reached:
+            self._cursors.advance(place, ts)
+
+    def _followed(self, heard: _Heard) -> list[Place]:
+        """The places whose cursors it moves."""
+        if not (written := heard.written):
+            return []
+        needs_a_mention = self._settings.settings_in(written.room, written.thread).mention
+        is_ours = heard.incoming.addressed or not needs_a_mention
+        return [place for place in {written, heard.incoming.place} if is_ours or self._cursors.follows(place)]

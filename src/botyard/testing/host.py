@@ -25,8 +25,17 @@ class RecordingHost:
         self.webhook: WebhookHandler | None = None
         self.failing_commits = 0
         """How many of the next calls to `receive` raise."""
+        self.commits = 0
+        """How many calls to `receive` have begun."""
+        self.disk = asyncio.Lock()
+        """While a test holds it, they wait."""
 
     async def receive(self, *events: Incoming) -> None:
+        self.commits += 1
+        async with self.disk:
+            self._keep(events)
+
+    def _keep(self, events: tuple[Incoming, ...]) -> None:
         if events and self.failing_commits:
             self.failing_commits -= 1
             raise OSError("the commit failed")

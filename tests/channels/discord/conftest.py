@@ -40,11 +40,11 @@ class Host(RecordingHost):
     """The text of a message whose commit never ends, as when the process is killed during it."""
     stalled = False
 
-    async def receive(self, event):
-        if event.text == self.stall_at:
+    async def receive(self, *events):
+        if any(event.text == self.stall_at for event in events):
             self.stalled = True
             await asyncio.Event().wait()
-        await super().receive(event)
+        await super().receive(*events)
 
     @property
     def texts(self):

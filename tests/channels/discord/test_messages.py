@@ -180,6 +180,20 @@ async def test_a_failed_commit_is_tried_again_in_its_turn(fake, host, bot):
     assert host.texts == ["one", "two", "three"]
 
 
+async def test_messages_that_come_during_a_commit_share_the_next(fake, host, running):
+    burst = [f"message {number}" for number in range(30)]
+    async with running():
+        async with host.disk:
+            for text in burst:
+                last = await fake.say(text)
+            await fake.say("elsewhere", room=1)
+            await until(lambda: f"GET /channels/{fake.room_id(1)}/messages" in fake.rest.requests)
+        await host.hears("elsewhere")
+    assert host.texts == [*burst, "elsewhere"]
+    assert host.commits < 10
+    assert host.saved[f"dm:{last.place.room}"] == last.id
+
+
 async def test_commits_that_keep_failing_end_the_run_and_the_next_recovers(fake, host, adapter, running):
     host.failing_commits = 100
     async with run_task(adapter()) as run:

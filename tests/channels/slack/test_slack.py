@@ -207,6 +207,27 @@ async def test_a_stalled_look_up_neither_blocks_nor_reorders(slack, host, channe
     assert texts(host) == ["known", "slow", "quick"]
 
 
+@pytest.mark.parametrize("failures", [0, 2])
+async def test_messages_that_come_during_a_commit_share_the_next(slack, host, channel, failures):
+    burst = [f"message {number}" for number in range(30)]
+    await slack.say("hello")
+    await heard(slack, host)
+    host.failing_commits = failures
+    async with host.disk:
+        await slack.say(burst[0])
+        await until(lambda: host.commits == 2)
+        for text in burst[1:]:
+            last = await slack.say(text)
+        await slack.say("elsewhere", person=2)
+        await until(lambda: slack.api.calls.count("users.info") == 2)
+    await until(lambda: last.id in host.saved.values())
+    assert [text for text in texts(host) if text != "elsewhere"] == ["hello", *burst]
+    if failures:  # They were then fetched from history.
+        assert len(slack.courier.acknowledged) == 1
+    else:
+        assert host.commits < 10
+
+
 @both_modes
 async def test_a_failed_commit_is_not_acknowledged_and_its_retry_is_taken(slack, host, channel):
     slack.courier.ack_timeout = 60 if slack.events_url else 0.1
@@ -223,7 +244,9 @@ async def test_a_press_or_command_whose_commit_fails_is_not_acknowledged(slack, 
     await channel.send(outgoing(buttons=CHOICES))
     host.failing_commits = 2
     await slack.press(slack.posts[0], "Prod")
+    await until(lambda: host.commits == 1)
     await slack.slash("/botyard new")
+    await until(lambda: host.commits == 2)
     await slack.say("last")
     assert [event.text for event in await heard(slack, host)] == ["last"]
     assert {envelope.kind for envelope in slack.courier.acknowledged} == {"events_api"}
