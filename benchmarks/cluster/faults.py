@@ -4,9 +4,10 @@ import asyncio
 import math
 import os
 import signal
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
 from time import monotonic
@@ -19,7 +20,7 @@ from botyard.runtime.cluster.leases import TERM_S
 from botyard.store.databases.postgres import WRITE_LOCK
 from botyard.testing.postgres import PostgresServer
 
-FAULTS = ("kill", "pause", "restart")
+FAULTS = ("kill", "pause", "restart", "outage")
 NODES = 3
 TAKEOVER_S = 15
 OUTAGE_S = TERM_S + 2
@@ -78,7 +79,7 @@ class Takeover:
     def turns_s(self, everyone: list[Crowd]) -> float:
         """Until the last of them was answered."""
         answered_at = {tag: at for crowd in everyone for tag, at in crowd.answered_at.items()}
-        return max(answered_at.get(tag, math.inf) for tag in self.interrupted) - self.began
+        return max((answered_at.get(tag, math.inf) - self.began for tag in self.interrupted), default=0)
 
     def slowest_s(self, everyone: list[Crowd]) -> float:
         return max(self.turns_s(everyone), *self.channels_s().values())
@@ -99,19 +100,14 @@ class Drill:
     async def run(self, faults: Sequence[str]) -> None:
         async with self._shop.open():
             with self._nodes:
-                await self._start()
-                writing = asyncio.create_task(self._keep_writing())
                 try:
-                    for fault in faults:
-                        await asyncio.sleep(CALM_S)
-                        await {"kill": self._kill, "pause": self._pause, "restart": self._restart}[fault]()
-                    await asyncio.sleep(CALM_S)
+                    await self._start()
+                    await self._under_load(faults)
                 except TimeoutError:
-                    self._problems.append(f"{fault}: the yard made no progress for {PATIENCE_S} s")
-                finally:
-                    writing.cancel()
-                with suppress(asyncio.CancelledError):
-                    await writing
+                    missing = len(faults) - len(self._takeovers)
+                    self._problems.append(
+                        f"gave up waiting after {PATIENCE_S} s, with {missing} faults to go"
+                    )
                 with suppress(TimeoutError):  # It shows as lost messages.
                     await self._shop.close_the_books(self._nodes.until)
 
@@ -156,10 +152,29 @@ class Drill:
         self._shop.write_yard(root, database=f"{self._url}?application_name={root.name}")
         return await self._nodes.start(root)
 
-    async def _keep_writing(self) -> None:
+    async def _under_load(self, faults: Sequence[str]) -> None:
+        strike: dict[str, Callable[[], Awaitable[None]]] = {
+            "kill": self._kill,
+            "pause": self._pause,
+            "restart": partial(self._restart, "PostgreSQL is back at once", 0),
+            "outage": partial(self._restart, f"PostgreSQL is back after {OUTAGE_S:g} s", OUTAGE_S),
+        }
+        is_over = asyncio.Event()
+        writing = asyncio.create_task(self._write_until(is_over))
+        try:
+            for fault in faults:
+                await asyncio.sleep(CALM_S)
+                await strike[fault]()
+            await asyncio.sleep(CALM_S)
+        finally:
+            is_over.set()
+            await writing
+
+    async def _write_until(self, is_over: asyncio.Event) -> None:
         """People do not wait for the yard, so a backlog builds up during each fault."""
-        for crowd in cycle(self._shop.crowds):
-            await asyncio.shield(crowd.write())
+        crowds = cycle(self._shop.crowds)
+        while not is_over.is_set():
+            await next(crowds).write()
             await asyncio.sleep(MESSAGES_IN_A_BURST / self._rate)
 
     async def _kill(self) -> None:
@@ -177,19 +192,19 @@ class Drill:
         finally:
             os.kill(node.pid, signal.SIGCONT)
 
-    async def _restart(self) -> None:
+    async def _restart(self, fault: str, away_s: float) -> None:
         async with asyncio.timeout(PATIENCE_S):
             while True:
                 if interrupted := await self._turns_if_busy("%"):
                     break
                 await asyncio.sleep(LOOK_EVERY_S)
         await asyncio.to_thread(self._postgres.stop)
-        await asyncio.sleep(OUTAGE_S)
+        await asyncio.sleep(away_s)
         await asyncio.to_thread(self._postgres.start)
         self._shop.is_all_answered()  # Which takes note of the replies that did get out.
         answered = {tag for crowd in self._shop.crowds for tag in crowd.outcomes}
         interrupted = [tag for tag in interrupted if tag not in answered]
-        await self._see_through(Takeover("PostgreSQL is back", self._shop.crowds, interrupted))
+        await self._see_through(Takeover(fault, self._shop.crowds, interrupted))
 
     async def _freeze_a_busy_holder(self, fault: str) -> tuple[Node, Takeover]:
         """The node with most channels. Only once it is frozen is it certain what it has under way."""
