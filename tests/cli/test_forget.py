@@ -34,7 +34,7 @@ SETTINGS = {
     "catalog": {"mine": {"python": "mine.py"}},
     "agents": {"aide": {"instructions": "Aid."}},
 }
-IMPERSONAL = {"checkpoints", "credentials", "logins", "resources", "resource_versions"}
+IMPERSONAL = {"checkpoints", "credentials", "leases", "logins", "resources", "resource_versions"}
 FOUND_BY_HAND = {"budgets", "dues", "people", "previews", "tool_values", "triggers"}
 
 

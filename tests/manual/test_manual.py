@@ -111,7 +111,7 @@ def variables_for(text):
     return {
         name: f"{'sha256' if 'DIGEST' in name else '123456'}:{sha256(name.encode()).hexdigest()}"
         for name in names
-    } | {"DATABASE_URL": "postgresql://botyard@127.0.0.1/botyard"}
+    } | {"DATABASE_URL": "sqlite:///botyard.db"}
 
 
 @pytest.mark.parametrize(
