@@ -13,7 +13,6 @@ from datetime import UTC, datetime, timedelta
 import aiohttp
 import psycopg
 import pytest
-from contract.stage import settings_for, words, write_yaml
 
 from botyard.runtime.parts import REPEAT_MARK
 from botyard.testing.contract.stage import settings_for, words, write_yaml
