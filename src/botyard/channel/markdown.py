@@ -8,7 +8,6 @@ from itertools import accumulate, zip_longest
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from wcwidth import grapheme_boundary_before, ljust, rjust, width
 
 NARROW = 44
 """Columns of monospace text that a phone shows without wrapping."""
@@ -63,6 +62,8 @@ def _cells(row: str) -> list[str]:
 
 def _aligned(rows: list[list[str]], rule: list[str]) -> list[str] | None:
     """The table as a code block, unless it is too wide or means something that one cannot show."""
+    from wcwidth import ljust, rjust, width  # Its tables take 3 MB, and few messages need them.
+
     columns = []
     for cells, dashes in zip_longest(zip_longest(*rows, fillvalue=""), rule, fillvalue=""):
         parsed = [_INLINE.parseInline(cell)[0].children or [] for cell in cells]
@@ -196,6 +197,8 @@ class _Splitter:
                     return cut
         if (cut := self.ranks.rfind(_IN_SPAN, start + 1, stop + 1)) > 0:
             return cut
+        from wcwidth import grapheme_boundary_before
+
         cut = self.ranks.rfind(_LETTER, start + 1, stop + 1)
         cut = cut if cut > 0 else stop
         return start + (grapheme_boundary_before(self.text[start : cut + 1], cut + 1 - start) or cut - start)

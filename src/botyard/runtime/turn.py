@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from time import monotonic
 from typing import TypeAlias, TypeVar
+from weakref import proxy
 
 from botyard.agent.prompt import OVERHEARD
 from botyard.common import observing
@@ -61,7 +62,7 @@ class Turn:
     _ended_as: str = ""
 
     def __post_init__(self) -> None:
-        self._asker = Asker(self)
+        self._asker = Asker(proxy(self))  # A cycle would keep each turn in memory until a collection.
         self._message = self.input.text
 
     @contextmanager

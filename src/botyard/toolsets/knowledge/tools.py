@@ -57,7 +57,8 @@ async def knowledge(
     context: CallContext,
     action: Literal["query", "get_page", "list_pages", "save", "add_source", "ingest", "lint", "delete"],
     query: Annotated[str, _at_most(500)] = "",
-    collection: Annotated[str, Field(pattern=r"^[\w-]{0,40}$")] = "",
+    # With the length in it, the pattern would compile to 4 MB.
+    collection: Annotated[str, Field(pattern=r"^[\w-]*$", max_length=40)] = "",
     page: Annotated[str, _at_most(2000)] = "",
     text: str = "",
     source: Annotated[str, _at_most(2000)] = "",
