@@ -70,9 +70,14 @@ class Listener:
         return self._addresses["http"]
 
     async def aclose(self) -> None:
-        await self._ports.aclose()
+        async with self._opening:
+            await self._ports.aclose()
 
     async def _open(self) -> None:
+        """Cancelled halfway, asyncio would leave a port listening that nobody can close or use."""
+        await asyncio.shield(self._open_once())
+
+    async def _open_once(self) -> None:
         wanted: dict[Port, Http | None] = {"http": self._settings.http, "public": self._settings.public}
         async with self._opening, AsyncExitStack() as ports:
             if not self._addresses:
