@@ -84,6 +84,7 @@ async def tell(story, world, room):
 async def test_a_failure_at_any_commit_loses_nothing_and_repeats_nothing(tmp_path, story):
     async with World(tmp_path) as world:
         await world.settle()
+        await tell(story, world, "first")  # The last commits of starting up may fall into this one.
         before = world.commits
         await tell(story, world, "clean")
         commits = range(1, world.commits - before + 1)

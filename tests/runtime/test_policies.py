@@ -264,7 +264,7 @@ async def test_a_judge_has_its_own_model_and_stops_at_the_daily_limit(desk):
         response = await ScriptedModel(lambda _: verdict("allow")).respond(request, progress)
         return replace(response, usage=Usage(usd=1))
 
-    costly = SimpleNamespace(respond=respond)
+    costly = SimpleNamespace(name="strict", respond=respond)
     bot.model.get = lambda specs: costly if specs[0].name == "ollama:strict" else bot.model
     bot.model.queue([Call("shop__refund", amount=7), Call("shop__refund", amount=8)])
     warned, asked = await bot.say("Refund both.", by=OWNER)

@@ -3,12 +3,12 @@
 import asyncio
 import json
 import os
-import socket
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
 
+from botyard.testing.server import reserved_port
 from mcp_servers import bot, toolbox, use
 
 PACKAGES = Path(__file__).parents[2] / ".cache/mcp-server/node_modules"
@@ -48,9 +48,13 @@ async def test_over_stdio_from_a_pasted_block(serve):
     await exercise(await serve(json.dumps({"toolsets": ["s"], "mcpServers": block})))
 
 
-async def test_over_http_and_across_a_restart(serve):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+@pytest.fixture
+def port():
+    with reserved_port() as reserved:
+        yield reserved
+
+
+async def test_over_http_and_across_a_restart(serve, port):
     desk = await serve(bot({"url": f"http://127.0.0.1:{port}/mcp"}))
     async with listening(port):
         await exercise(desk)

@@ -2,14 +2,15 @@
 
 import os
 import shutil
-import socket
 import subprocess
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any, Self
 
 from botyard.common.errors import BotyardError
+from botyard.testing.server import reserved_port
 
 
 def programs() -> Path | None:
@@ -33,8 +34,8 @@ class PostgresServer:
         self._folder = Path(mkdtemp(prefix="botyard-postgres-"))
         if self._user:
             shutil.chown(self._folder, self._user)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port: int = probe.getsockname()[1]
+        self._reservation = ExitStack()
+        self.port = self._reservation.enter_context(reserved_port())
         self._run(
             "initdb", "--username=botyard", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"
         )
@@ -54,6 +55,7 @@ class PostgresServer:
         if (self._folder / "postmaster.pid").exists():
             self.stop()
         shutil.rmtree(self._folder)
+        self._reservation.close()
 
     def start(self) -> None:
         self._run("pg_ctl", "start", "--wait", f"--log={self._folder}/server.log")

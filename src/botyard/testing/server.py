@@ -26,12 +26,12 @@ async def until(condition: Callable[[], T | Awaitable[T] | None], timeout: float
 
 @contextmanager
 def reserved_port() -> Iterator[int]:
-    """A port for a yard's listener, which a fake must know before the yard starts."""
+    """A port for a server that starts later, or restarts."""
     with socket.socket() as holder:
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         holder.bind(("127.0.0.1", 0))
         port = holder.getsockname()[1]
-        # Only Linux lets the yard listen on a port that we hold, which keeps it from everybody else.
+        # Only Linux lets it listen on a port that we hold, which keeps it from everybody else.
         if sys.platform != "linux":
             holder.close()
         yield port
