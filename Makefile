@@ -14,7 +14,7 @@ test: lint
 	scripts/ensure-programs $(BIN)/python
 	scripts/ensure-mcp-server
 	$(BIN)/python -m compileall -q src channels # The tests start many processes.
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 3 --dist loadfile # Three to two cores, as many tests wait.
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -78,6 +78,9 @@ async def compare(root: Path, postgres: PostgresServer, chats: int, rounds: int)
     def both(label: str, name: str, scale: int = 1000) -> list[str]:
         return [label, *(f"{cost[name] * scale:.1f}" if name in cost else "" for cost in (one, two))]
 
+    def onlooking(name: str) -> str:
+        return f"{watched[name] * 1000 / watched['time']:.1f}"
+
     print_table(
         [f"{chats} chats, a model of {MODEL_S * 1000:.0f} ms", "One node", "Two nodes"],
         [
@@ -100,10 +103,7 @@ async def compare(root: Path, postgres: PostgresServer, chats: int, rounds: int)
             ["Idle: statements a second", f"{two_idle['statements'] / 2:.0f}"],
             ["Idle: PostgreSQL's CPU, ms a second", f"{two_idle['postgres for second'] * 1000:.1f}"],
             ["Idle: write lock held, ms a second", f"{two_idle['lock'] * 1000 / 2:.1f}"],
-            ["For another node's turn: its own CPU, ms", f"{watched[ONLOOKER] * 1000:.1f}"],
-            [
-                "For another node's turn: PostgreSQL's CPU, ms",
-                f"{watched[f'postgres for {ONLOOKER}'] * 1000:.1f}",
-            ],
+            ["Beside a busy node: its own CPU, ms a second", onlooking(ONLOOKER)],
+            ["Beside a busy node: PostgreSQL's CPU, ms a second", onlooking(f"postgres for {ONLOOKER}")],
         ],
     )
