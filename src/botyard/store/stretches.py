@@ -25,7 +25,7 @@ class Stretch:
     def __init__(
         self, tx: Transaction, conversation: Conversation, most: int | None = None, before: int | None = None
     ) -> None:
-        self._tx, self._most = tx, most
+        self._tx = tx
         self.conversation = conversation
         self.is_latest = before is None
         earlier = sa.true() if before is None else _entries.id < before

@@ -140,7 +140,7 @@ class Harnesses:
         trial = await self._change(place, remove)
         await self._emit("uninstall", name)
         gone = ", ".join(each for each in before.definitions.bots if each not in trial.after.definitions.bots)
-        paused = [f"The stored chats and schedules of {gone} are kept, and paused."] if gone else []
+        paused = [f"The stored chats and schedules of {gone} are kept. None will run."] if gone else []
         return "\n".join([f"Uninstalled {name}.", *paused, *trial.news(warnings=True)])
 
     def _place(self, name: str) -> Place:
