@@ -252,3 +252,12 @@ def test_every_command_leaves_a_newer_database_as_it_is(tmp_path, database, old_
         with pytest.raises(BotyardError, match="written by a newer Botyard, in format 9999"):
             botyard(*words)
     assert state() == before
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_database_that_is_not_in_utf8_is_refused(tmp_path, postgres, old_file, botyard, encoding):
+    url = postgres.new_database(like="template0", encoding=encoding)
+    (tmp_path / "bot.yaml").write_text(f"instructions: Help.\nyard: {{database: '{url}'}}")
+    for words in (["check"], ["pending"], ["db", "restore", old_file]):
+        with pytest.raises(BotyardError, match=f"has the encoding {encoding}.*createdb"):
+            botyard(*words)

@@ -64,10 +64,10 @@ class PostgresServer:
         """As a crash would: connections are cut, and the next start recovers from the log."""
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
-    def new_database(self, *, like: str = "template1") -> str:
+    def new_database(self, *, like: str = "template1", encoding: str = "UTF8") -> str:
         """Returns its URL. `like` is another's name or URL."""
         name = f"yard{next(self._numbers)}"
-        self._execute(f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]} ENCODING '{encoding}'")
         return self._url(name)
 
     def drop(self, url: str) -> None:

@@ -160,7 +160,7 @@ class Postgres(Database):
 
     def _engine(self, **options: Any) -> sa.Engine:
         try:
-            return sa.create_engine(
+            engine = sa.create_engine(
                 self.url.set(drivername="postgresql+psycopg"),
                 connect_args=self.connect_args,
                 paramstyle="format",  # Positional, as prepared statements are.
@@ -169,3 +169,13 @@ class Postgres(Database):
             )
         except ImportError:
             raise MissingExtra("postgres") from None
+        sa.event.listen(engine, "connect", self._refuse_other_encodings, insert=True)
+        return engine
+
+    def _refuse_other_encodings(self, connection: Any, _: object) -> None:
+        if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+            connection.close()
+            raise BotyardError(
+                f"{self} has the encoding {encoding}, and Botyard needs UTF8. Make a database with: "
+                "createdb --encoding UTF8 --locale C --template template0 --owner USER NAME"
+            )
