@@ -261,3 +261,10 @@ def test_a_database_that_is_not_in_utf8_is_refused(tmp_path, postgres, old_file,
     for words in (["check"], ["pending"], ["db", "restore", old_file]):
         with pytest.raises(BotyardError, match=f"has the encoding {encoding}.*createdb"):
             botyard(*words)
+
+
+@pytest.mark.parametrize("written", ["'${NO_SUCH_URL:-}'", "null"])
+def test_an_empty_setting_means_the_database_that_the_yard_uses(tmp_path, botyard, written):
+    (tmp_path / "bot.yaml").write_text(f"instructions: Help.\nyard: {{database: {written}}}")
+    botyard("pending")
+    assert ".botyard/botyard.db to yard.backup" in botyard("db", "backup", "yard.backup")

@@ -115,7 +115,7 @@ def certain_database_url(root: Path, environ: Mapping[str, str]) -> str:
     fill_in(written, env, Source(paths[0].name, problems))
     if problems:
         raise DefinitionError(problems)
-    return str(written.value)
+    return str(written.value or YardSpec().database)
 
 
 def _trees(root: Path, drafts: Mapping[Path, str | None], problems: list[Problem]) -> Iterator[Parsed]:
