@@ -20,6 +20,7 @@ from botyard.store.columns import metadata
 from botyard.store.databases import Sqlite
 from botyard.store.records import Lease
 from botyard.testing.script import Call
+from botyard.testing.server import reserved_port
 from harness import OTHER, OWNER, WHOAMI, Harness
 
 BOT = "toolsets: [system, bot, kit]\ncatalog: {kit: {python: kit.py}}"
@@ -268,3 +269,12 @@ def test_an_empty_setting_means_the_database_that_the_yard_uses(tmp_path, botyar
     (tmp_path / "bot.yaml").write_text(f"instructions: Help.\nyard: {{database: {written}}}")
     botyard("pending")
     assert ".botyard/botyard.db to yard.backup" in botyard("db", "backup", "yard.backup")
+
+
+def test_the_files_are_checked_while_postgresql_cannot_be_reached(tmp_path, botyard):
+    with reserved_port() as port:
+        settings = f"yard: {{database: 'postgresql://botyard@127.0.0.1:{port}/yard'}}"
+        for more, expected in (("", "is ready"), ("toolsets: [wbe]", "unknown toolset 'wbe'")):
+            (tmp_path / "bot.yaml").write_text(f"instructions: Help.\n{settings}\n{more}")
+            told = botyard("check")
+            assert "warning: Only the files are checked" in told and expected in told

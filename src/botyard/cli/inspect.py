@@ -21,7 +21,7 @@ def check(as_json: AsJson = False, directory: Directory = HERE) -> None:
     """Find the mistakes in the yard's files, offline."""
     from botyard.yard.files import Files
 
-    loaded = Files(directory.resolve(), os.environ).load()
+    loaded = Files(directory.resolve(), os.environ).load_even_offline()
     if as_json:
         print(json.dumps([vars(problem) for problem in loaded.problems], indent=2))
     else:

@@ -21,6 +21,7 @@ from botyard.definitions.skills import SKILLS_FOLDER
 from botyard.definitions.source import Source
 from botyard.definitions.variables import read_environment
 from botyard.store import Database, Transaction, database_at
+from botyard.store.databases.database import CannotOpen
 from botyard.store.records import Credential, Resource
 from botyard.store.sealing import Sealer
 from botyard.store.shelf import Shelf
@@ -103,6 +104,17 @@ class Files:
             if fingerprint([harnesses]) != self._seen[harnesses]:
                 return self.load()  # It may have read half of a harness's old files and half of its new.
         return self._loaded
+
+    def load_even_offline(self) -> Loaded:
+        """If the database's server cannot be reached, the files alone, with a warning."""
+        try:
+            return self.load()
+        except CannotOpen as error:
+            if not (self.database and self.database.is_shared):
+                raise
+            reason = str(error).partition("\n")[0]
+        message = f"Only the files are checked, without stored resources and credentials. {reason}"
+        return self._load(Overlay(), {}, [Problem(DATABASE, None, message, warning=True)])
 
     def try_harness(self, name: str, folder: Path | None, *, run_code: bool) -> Loaded:
         """What the last `load` would have been with this folder for a harness or, given None, without it.

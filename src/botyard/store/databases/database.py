@@ -11,6 +11,10 @@ import sqlalchemy as sa
 from botyard.common.errors import BotyardError
 
 
+class CannotOpen(BotyardError):
+    """The driver could not connect to a database, or read it."""
+
+
 class Database(ABC):
     """On every kind, one writer at a time holds the whole database.
 
@@ -78,8 +82,8 @@ class Database(ABC):
     def in_use(self) -> BotyardError:
         return BotyardError(f"{self} is in use. Stop every `botyard run` and `botyard chat` on it first.")
 
-    def cannot_open(self, error: Exception) -> BotyardError:
-        return BotyardError(f"Cannot open the database {self}: {driver_error(error)}")
+    def cannot_open(self, error: Exception) -> CannotOpen:
+        return CannotOpen(f"Cannot open the database {self}: {driver_error(error)}")
 
 
 def driver_error(error: BaseException) -> BaseException:
