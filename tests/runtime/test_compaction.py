@@ -244,7 +244,7 @@ async def compacting(desk, summariser, more=""):
     await talk(bot, 2)
     await bot.send("third")
     await bot.requests(3)
-    assert bot.model.requests[-1].is_summary
+    assert bot.model.requests[2].is_summary
     return bot
 
 

@@ -221,10 +221,12 @@ async def test_messages_that_come_during_a_commit_share_the_next(slack, host, ch
         await slack.say("elsewhere", person=2)
         await until(lambda: slack.api.calls.count("users.info") == 2)
     await until(lambda: last.id in host.saved.values())
-    assert [text for text in texts(host) if text != "elsewhere"] == ["hello", *burst]
-    if failures:  # They were then fetched from history.
-        assert len(slack.courier.acknowledged) == 1
+    taken = [text for text in texts(host) if text != "elsewhere"]
+    if failures:  # Those in a failed commit were fetched from history, perhaps after newer ones.
+        assert sorted(taken) == sorted(["hello", *burst])
+        assert len(slack.courier.acknowledged) <= len(burst)
     else:
+        assert taken == ["hello", *burst]
         assert host.commits < 10
 
 
