@@ -41,7 +41,7 @@ async def serve(yard: Yard, *, prints_link: bool = True) -> None:
             for warning in yard.warnings:
                 log.warning("%s", warning)
             bots = yard.setup().bots
-            log.info("Serving %s", ", ".join(bots))
+            log.info("Serving %s from %s", ", ".join(bots), yard.store.database)
             if not any(bot.is_on(channel) for bot in bots.values() for channel in bot.channels):
                 log.warning("No channel is on. Put a platform's tokens in .env; no restart is needed.")
             warming = asyncio.create_task(_warm_up(yard))

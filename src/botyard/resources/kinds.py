@@ -87,7 +87,10 @@ def _agents_with(definitions: Definitions, toolset: str) -> Iterable[str]:
 
 
 def _credentials(tx: Transaction, _: str) -> dict[str, dict[str, Any]]:
-    return {each.name: {"updated": each.updated_at} for each in named_credentials(tx.credentials)}
+    return {
+        each.name: {"updated": each.updated_at.replace(microsecond=0)}
+        for each in named_credentials(tx.credentials)
+    }
 
 
 def _sessions(tx: Transaction, bot: str) -> dict[str, dict[str, Any]]:
