@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from contextlib import AsyncExitStack, suppress
@@ -14,6 +15,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 _REACHES_OUT = ("_PROXY", "_API_KEY", "_BASE_URL", "_BOT_TOKEN", "_APP_TOKEN", "OLLAMA_HOST", "BOTYARD_DIR")
+
+
+def pytest_configure():
+    gc.set_threshold(20_000)
+
+
+def pytest_collection_finish():
+    """As in `botyard run`: walking the SDKs' classes again and again took a seventh of the time."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)
