@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 import signal
+import sys
 
 from botyard.common.logs import get_logger
 from botyard.models.contract import Progress
@@ -30,6 +31,7 @@ async def serve(yard: Yard, *, prints_link: bool = True) -> None:
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
 
     gc.set_threshold(20_000)
+    _skip_the_command_line_of_httpx()
     with yard.store.subscribed(_on_event):
         async with yard.serving(), Site(yard).running() as address:
             links.note_address(yard, address)
@@ -63,6 +65,11 @@ async def _warm_up(yard: Yard) -> None:
         ):
             log.warning("%s: %s", bot.id, notice)
     _spare_the_collector()
+
+
+def _skip_the_command_line_of_httpx() -> None:
+    """httpx loads it, with rich, pygments and click, unless that fails. They take 4 MB."""
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 
 def _spare_the_collector() -> None:
