@@ -11,7 +11,9 @@ let following = true;
 let lastTop = 0;
 
 function keepUp() {
-  if (following) scroller.scrollTop = scroller.scrollHeight;
+  if (!following) return;
+  scroller.scrollTop = scroller.scrollHeight;
+  lastTop = scroller.scrollTop; // The event comes a frame later, when the reader may have scrolled back.
 }
 
 scroller.addEventListener("scroll", () => {
