@@ -1,4 +1,5 @@
 import gc
+import logging
 import os
 import shutil
 from contextlib import AsyncExitStack, suppress
@@ -7,6 +8,7 @@ from unittest.mock import patch
 import pytest
 from hypothesis import settings
 
+from botyard.common.logs import without_secrets
 from botyard.store.databases import Sqlite, database_at
 from botyard.testing.postgres import PostgresServer, programs
 from harness import Harness
@@ -47,6 +49,17 @@ def no_real_services(monkeypatch):
 def no_earlier_secrets(monkeypatch):
     """They are known to the whole process, and a preview holds back whatever could begin one."""
     monkeypatch.setattr("botyard.common.secrets._known", ())
+
+
+@pytest.fixture(autouse=True)
+def no_leftover_logging():
+    """A command that is run in this process points the log at a stream which ends with its test."""
+    yield
+    for handler in [each for each in logging.root.handlers if without_secrets in each.filters]:
+        logging.root.removeHandler(handler)
+        handler.close()
+    logging.getLogger("botyard").setLevel(logging.NOTSET)
+    logging.captureWarnings(False)
 
 
 @pytest.fixture(autouse=True, scope="session")
