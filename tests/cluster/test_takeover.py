@@ -85,11 +85,13 @@ class Story:
 
     def replies(self, fake):
         """Telegram cannot tell whether a post arrived, so there it may come again with a mark."""
-        texts = [post.text for post in fake.posts if "re " in post.text]
-        mark = REPEAT_MARK.strip("*_\n ")
-        again = [text for text in texts if fake is self.telegram and mark in text]
-        first = [text for text in texts if text not in again]
-        return first + [text for each in again if (text := each[each.rindex("re ") :]) not in first]
+        mark, replies = REPEAT_MARK.strip("*_\n "), []
+        for text in (post.text for post in fake.posts if "re " in post.text):
+            if fake is not self.telegram or mark not in text:
+                replies.append(text)
+            elif (repeated := text[text.rindex("re ") :]) not in replies:
+                replies.append(repeated)
+        return replies
 
     async def answered(self):
         expected = [f"re {text}" for text in self.said]
@@ -127,6 +129,7 @@ async def test_nothing_is_lost_or_repeated_through_a_freeze_an_outage_and_a_kill
     # It freezes with a reply in hand. What people then write is in its sockets when it wakes.
     for fake in story.fakes:
         fake.faults.extend([Fault("outage")] * 20)
+    story.telegram.faults[0] = Fault("drop_before")  # So the next node must mark that reply.
     await story.say("in hand")
     await until(lambda: all(len(fake.faults) < 20 for fake in story.fakes))
     first.signal(signal.SIGSTOP)
@@ -174,4 +177,5 @@ async def test_nothing_is_lost_or_repeated_through_a_freeze_an_outage_and_a_kill
     for fake in story.fakes:
         assert story.replies(fake) == [f"re {text}" for text in story.said]
         assert fake.violations == []
+    assert story.telegram.posts[1].text == f"{REPEAT_MARK}re in hand"
     assert "Traceback" not in first.log + second.log
