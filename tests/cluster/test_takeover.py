@@ -23,6 +23,7 @@ from botyard.testing.server import until
 from botyard.testing.slack import FakeSlack
 from botyard.testing.telegram import FakeTelegram
 from processes import Server, reserved_port
+from repeats import without_marked_repeats
 
 SECRET = "a-secret-that-is-long-enough"
 HASTE = """
@@ -85,13 +86,8 @@ class Story:
 
     def replies(self, fake):
         """Telegram cannot tell whether a post arrived, so there it may come again with a mark."""
-        mark, replies = REPEAT_MARK.strip("*_\n "), []
-        for text in (post.text for post in fake.posts if "re " in post.text):
-            if fake is not self.telegram or mark not in text:
-                replies.append(text)
-            elif (repeated := text[text.rindex("re ") :]) not in replies:
-                replies.append(repeated)
-        return replies
+        posts = [post for post in fake.posts if "re " in post.text]
+        return without_marked_repeats(posts) if fake is self.telegram else [post.text for post in posts]
 
     async def answered(self):
         expected = [f"re {text}" for text in self.said]

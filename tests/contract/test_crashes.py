@@ -12,7 +12,6 @@ from itertools import cycle
 import pytest
 import pytest_asyncio
 
-from botyard.runtime.parts import REPEAT_MARK
 from botyard.testing.contract.stage import settings_for, words, write_yaml
 from botyard.testing.discord import FakeDiscord
 from botyard.testing.model_server import FakeModelServer
@@ -22,6 +21,7 @@ from botyard.testing.server import until
 from botyard.testing.slack import FakeSlack
 from botyard.testing.telegram import FakeTelegram
 from processes import Server
+from repeats import without_marked_repeats
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -214,16 +214,6 @@ async def crash(tmp_path_factory):
         yield crash
         assert "Traceback" not in crash.server.log
     assert [violation for server in (crash.model, *crash.fakes) for violation in server.violations] == []
-
-
-def without_marked_repeats(posts):
-    """A marked post stands for the original where that never arrived."""
-    shown = []
-    for post in posts:
-        text = post.text.removeprefix(REPEAT_MARK)
-        if text == post.text or text not in shown:
-            shown.append(text)
-    return shown
 
 
 @pytest.mark.parametrize("step", STEPS)
